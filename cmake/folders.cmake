@@ -1,0 +1,28 @@
+# headgate_folder(NAME [USES folder...] [LIBRARIES target...])
+#
+# Makes src/NAME a library. Its include path shows only itself and the folders that it uses, so
+# including a header from a lower folder does not compile.
+function(headgate_folder name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
+  set(folder ${PROJECT_SOURCE_DIR}/src/${name})
+  set(view ${PROJECT_BINARY_DIR}/include/${name})
+  file(MAKE_DIRECTORY ${view})
+  file(CREATE_LINK ${folder} ${view}/${name} SYMBOLIC)
+
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(TRANSFORM arg_USES PREPEND headgate_)
+  add_library(headgate_${name} STATIC ${sources})
+  target_include_directories(headgate_${name} PUBLIC ${view})
+  target_link_libraries(headgate_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LIBRARIES})
+endfunction()
+
+# Makes the target system::NAME for a library that ships no CMake package.
+function(headgate_find_library name header)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  add_library(system::${name} UNKNOWN IMPORTED GLOBAL)
+  set_target_properties(system::${name} PROPERTIES
+    IMPORTED_LOCATION ${${name}_LIBRARY}
+    INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+endfunction()
