@@ -1,0 +1,169 @@
+#include "catalog/deletes.h"
+
+#include <fmt/format.h>
+
+#include "catalog/database.h"
+#include "catalog/schema.h"
+
+namespace headgate {
+namespace {
+
+/// A file's summary is the union of its deletes in force, up to one of them. It is made anew once
+/// this many have followed, so that reading never merges more.
+constexpr int deletes_after_summary_max = 32;
+
+/// Takes the columns `checksum, positions`.
+Result<PositionSet> read_positions(Database& database, FileId file, Row& row) {
+  const Digest checksum = row.digest();
+  const std::string_view bytes = row.bytes();
+  if (hash_block(bytes) != checksum) {
+    return database.damaged(fmt::format("the deletes of file {} have changed", file));
+  }
+  return PositionSet::deserialize(bytes);
+}
+
+struct Deleted {
+  PositionSet positions;
+  int deletes_after_summary = 0;
+};
+
+Result<Deleted> read_deleted(Database& database, FileId file) {
+  Deleted deleted;
+  std::int64_t summarised = 0;
+  HG_TRY(database.for_each(
+      "SELECT last_delete, checksum, positions FROM delete_summaries WHERE file_id = $1", {file},
+      [&](Row& row) -> Status {
+        summarised = row.integer();
+        deleted.positions = HG_TRY(read_positions(database, file, row));
+        return {};
+      }));
+  HG_TRY(database.for_each(
+      "SELECT checksum, positions FROM deletes WHERE file_id = $1 AND id > $2 AND removed IS NULL",
+      {file, summarised}, [&](Row& row) -> Status {
+        deleted.positions |= HG_TRY(read_positions(database, file, row));
+        ++deleted.deletes_after_summary;
+        return {};
+      }));
+  return deleted;
+}
+
+/// `deleted` is all that is deleted now.
+Status summarise(Database& database, FileId file, const PositionSet& deleted) {
+  const std::string bytes = deleted.serialize();
+  HG_TRY(database.run("DELETE FROM delete_summaries WHERE file_id = $1", {file}));
+  return database.run(
+      "INSERT INTO delete_summaries SELECT $1, max(id), $2, $3 FROM deletes WHERE file_id = $1",
+      {file, hash_block(bytes), Blob{bytes}});
+}
+
+Status insert_delete(Transaction& transaction, FileId file, const Delete& record) {
+  const std::int64_t id = HG_TRY(advance_counter(transaction, "delete"));
+  const std::string bytes = record.positions.serialize();
+  return transaction.catalog().database().run(
+      "INSERT INTO deletes VALUES ($1, $2, $3, $4, NULL, $5, $6, $7)",
+      {id, file, record.positions.size(), record.added, record.cause, hash_block(bytes),
+       Blob{bytes}});
+}
+
+Status note_change(Database& database, CommitId commit, FileId file, const PositionSet& deleted) {
+  const std::int64_t changed = HG_TRY(database.change(
+      "UPDATE files SET deleted_rows = $2, deletes_changed = $3 WHERE id = $1 AND removed IS NULL",
+      {file, deleted.size(), commit}));
+  if (changed == 1) return {};
+  return fail(Errc::conflict, "another process has rewritten the table's files. Try again.");
+}
+
+/// With their ids.
+Result<std::vector<std::pair<std::int64_t, Delete>>> deletes_in_force(Database& database,
+                                                                      FileId file) {
+  std::vector<std::pair<std::int64_t, Delete>> deletes;
+  HG_TRY(database.for_each(
+      "SELECT id, checksum, positions, added, cause FROM deletes "
+      "WHERE file_id = $1 AND removed IS NULL ORDER BY id",
+      {file}, [&](Row& row) -> Status {
+        const std::int64_t id = row.integer();
+        deletes.emplace_back(id, Delete{.positions = HG_TRY(read_positions(database, file, row)),
+                                        .added = row.integer(),
+                                        .cause = row.maybe_integer()});
+        return {};
+      }));
+  return deletes;
+}
+
+}  // namespace
+
+Status add_delete(Transaction& transaction, CommitId commit, FileId file,
+                  const PositionSet& positions, std::optional<LoadId> cause) {
+  if (positions.empty()) return {};
+  Database& database = transaction.catalog().database();
+  Deleted deleted = HG_TRY(read_deleted(database, file));
+  Delete record{.positions = positions, .added = commit, .cause = cause};
+  record.positions -= deleted.positions;
+  if (record.positions.empty()) return {};
+  deleted.positions |= record.positions;
+  HG_TRY(note_change(database, commit, file, deleted.positions));
+  HG_TRY(insert_delete(transaction, file, record));
+  if (deleted.deletes_after_summary < deletes_after_summary_max) return {};
+  return summarise(database, file, deleted.positions);
+}
+
+Status take_back_deletes(Transaction& transaction, CommitId commit, FileId file,
+                         const PositionSet& positions) {
+  if (positions.empty()) return {};
+  Database& database = transaction.catalog().database();
+  PositionSet deleted = HG_TRY(read_deleted(database, file)).positions;
+  if (!deleted.intersects(positions)) return {};
+  for (auto& [id, record] : HG_TRY(deletes_in_force(database, file))) {
+    if (!record.positions.intersects(positions)) continue;
+    HG_TRY(database.run("UPDATE deletes SET removed = $2 WHERE id = $1", {id, commit}));
+    record.positions -= positions;
+    record.added = commit;
+    if (!record.positions.empty()) HG_TRY(insert_delete(transaction, file, record));
+  }
+  deleted -= positions;
+  HG_TRY(note_change(database, commit, file, deleted));
+  return summarise(database, file, deleted);
+}
+
+Status set_deleted(Transaction& transaction, CommitId commit, FileId file,
+                   const PositionSet& positions, std::optional<LoadId> cause) {
+  PositionSet revived = HG_TRY(deleted_positions(transaction.catalog(), file));
+  revived -= positions;
+  HG_TRY(take_back_deletes(transaction, commit, file, revived));
+  return add_delete(transaction, commit, file, positions, cause);
+}
+
+Result<PositionSet> deleted_positions(Catalog& catalog, FileId file) {
+  const auto reading = HG_TRY(ReadTransaction::begin(catalog));
+  return HG_TRY(read_deleted(catalog.database(), file)).positions;
+}
+
+Result<PositionSet> deleted_positions(Catalog& catalog, FileId file, CommitId as_of) {
+  const auto reading = HG_TRY(ReadTransaction::begin(catalog));
+  Database& database = catalog.database();
+  const auto changed = HG_TRY(database.one("SELECT deletes_changed FROM files WHERE id = $1",
+                                           {file}, std::mem_fn(&Row::integer)));
+  if (!changed) {
+    return fail(Errc::conflict, "the table's history was cleared while it was read. Try again.");
+  }
+  if (*changed <= as_of) return deleted_positions(catalog, file);
+  PositionSet positions;
+  HG_TRY(
+      database.for_each("SELECT checksum, positions FROM deletes "
+                        "WHERE file_id = $1 AND added <= $2 AND (removed IS NULL OR removed > $2)",
+                        {file, as_of}, [&](Row& row) -> Status {
+                          positions |= HG_TRY(read_positions(database, file, row));
+                          return {};
+                        }));
+  return positions;
+}
+
+Result<std::vector<Delete>> deletes_of(Catalog& catalog, FileId file) {
+  std::vector<Delete> deletes;
+  for (auto& [id, record] : HG_TRY(deletes_in_force(catalog.database(), file))) {
+    deletes.push_back(std::move(record));
+  }
+  return deletes;
+}
+
+}  // namespace headgate

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/result.h"
+#include "catalog/catalog.h"
+#include "catalog/ids.h"
+#include "catalog/position_set.h"
+
+namespace headgate {
+
+/// Positions of one file that one commit deleted. A file's deletes never overlap in a snapshot.
+struct Delete {
+  PositionSet positions;
+  CommitId added = 0;
+  /// The load that beat these rows, or closed these rejects.
+  std::optional<LoadId> cause;
+};
+
+/// Deletes those of `positions` that are live.
+[[nodiscard]] Status add_delete(Transaction& transaction, CommitId commit, FileId file,
+                                const PositionSet& positions, std::optional<LoadId> cause);
+/// Makes those of `positions` that are deleted live again. Earlier snapshots do not change.
+[[nodiscard]] Status take_back_deletes(Transaction& transaction, CommitId commit, FileId file,
+                                       const PositionSet& positions);
+/// Both of the above, so that exactly `positions` are deleted.
+[[nodiscard]] Status set_deleted(Transaction& transaction, CommitId commit, FileId file,
+                                 const PositionSet& positions, std::optional<LoadId> cause);
+
+/// What is deleted now. Its cost does not grow with the number of deletes.
+[[nodiscard]] Result<PositionSet> deleted_positions(Catalog& catalog, FileId file);
+[[nodiscard]] Result<PositionSet> deleted_positions(Catalog& catalog, FileId file, CommitId as_of);
+/// The deletes in force, oldest first.
+[[nodiscard]] Result<std::vector<Delete>> deletes_of(Catalog& catalog, FileId file);
+
+}  // namespace headgate

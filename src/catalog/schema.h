@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "base/result.h"
+#include "catalog/catalog.h"
+
+namespace headgate {
+
+/// Makes the catalog's own tables, as format_version has them.
+[[nodiscard]] Status create_schema(Transaction& transaction);
+
+/// Adds `step` to a named counter, which starts at 0, after raising it to `at_least`. Returns the
+/// new value.
+[[nodiscard]] Result<std::int64_t> advance_counter(Transaction& transaction, std::string_view name,
+                                                   std::int64_t step = 1,
+                                                   std::int64_t at_least = 0);
+
+}  // namespace headgate
