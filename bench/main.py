@@ -1,0 +1,98 @@
+"""Time Headgate beside its peers, and print the best times as Markdown tables."""
+
+import argparse
+import os
+import platform
+import re
+import sys
+from collections.abc import Callable, Collection
+from importlib import metadata
+from pathlib import Path
+
+import loading
+import scaling
+from harness import Bench, WrongResultError
+from inputs import VARIANTS
+from peers import PEERS
+from workloads import WORKLOADS
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+SUITES = ["load", *scaling.SUITES]
+
+
+def some_of(names: Collection[str]) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        chosen = {"all": list(names), "none": []}.get(text, text.split(","))
+        if unknown := [name for name in chosen if name not in names]:
+            raise argparse.ArgumentTypeError(f"{unknown[0]} is not one of {', '.join(names)}")
+        return chosen
+
+    return parse
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    lists: list[tuple[str, Collection[str], str]] = [
+        ("--suites", SUITES, "load"),
+        ("--workloads", WORKLOADS, "all"),
+        ("--variants", VARIANTS, "plain"),
+        ("--peers", PEERS, "all"),
+    ]
+    for option, names, default in lists:
+        text = f"all, none, or some of {','.join(names)} (default: {default})"
+        parser.add_argument(option, type=some_of(names), default=default, metavar="A,B", help=text)
+    parser.add_argument("--scale", type=float, default=1.0, help="share of the rows (default: 1)")
+    parser.add_argument("--repeats", type=int, default=3, help="(default: 3)")
+    parser.add_argument(
+        "--inputs", type=Path, default=BUILD / "bench/inputs", help="where inputs are kept"
+    )
+    parser.add_argument(
+        "--binary", type=Path, default=BUILD / "release/headgate", help="the program to time"
+    )
+    parser.add_argument(
+        "--generate", action="store_true", help="only write the load suite's inputs"
+    )
+    arguments = parser.parse_args()
+    if arguments.repeats < 1 or not arguments.scale > 0:
+        parser.error("--repeats and --scale must be more than zero")
+    return arguments
+
+
+def describe_machine() -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    versions = [
+        f"{package.name} {package.version}"
+        for name in ("duckdb", "pyarrow", "chdb-core")
+        for package in metadata.distributions(name=name)
+    ]
+    processor = model[1] if model else platform.machine()
+    return f"{len(os.sched_getaffinity(0))} cores of {processor}; {', '.join(versions)}"
+
+
+def main() -> None:
+    options = parse_arguments()
+    bench = Bench(
+        options.binary.resolve(),
+        options.inputs.resolve(),
+        options.scale,
+        options.repeats,
+        options.peers,
+    )
+    selected = loading.files(bench, options.workloads, options.variants)
+    if options.generate:
+        for file in selected:
+            print(bench.ready(file).path)
+        return
+    print(f"{describe_machine()}; best of {bench.repeats}.", flush=True)
+    for suite in options.suites:
+        if suite == "load":
+            loading.report(bench, selected)
+        else:
+            scaling.SUITES[suite](bench)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except WrongResultError as error:
+        sys.exit(f"wrong result: {error}")

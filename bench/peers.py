@@ -1,0 +1,128 @@
+"""The programs that Headgate is timed beside.
+
+Every peer is given the column types and may reorder rows. None of them checks the contract, and
+only duckdb-keyed keeps the key unique. Each is imported only in the process that runs it.
+"""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from inputs import BAD_VALUE, Input
+
+#                 DuckDB       ClickHouse
+TYPES = {
+    "integer": ("BIGINT", "Int64"),
+    "number": ("DOUBLE", "Float64"),
+    "boolean": ("BOOLEAN", "Bool"),
+    "string": ("VARCHAR", "String"),
+    "object": ("JSON", "String"),
+    "array": ("JSON", "String"),
+    "date": ("DATE", "Date32"),
+    "date-time": ("TIMESTAMP", "DateTime64(6, 'UTC')"),
+}
+
+
+def quoted(path: Path) -> str:
+    return "'" + str(path).replace("'", "''") + "'"
+
+
+def duckdb_types(file: Input) -> dict[str, str]:
+    kinds = file.workload.kinds()
+    return {name: TYPES[kinds[name]][0] for name in file.columns}
+
+
+def duckdb_scan(file: Input) -> str:
+    arguments = f"{quoted(file.path)}, columns={duckdb_types(file)}"
+    if file.bad_rows:
+        arguments += ", ignore_errors=true"
+    if file.workload.file_format == "json":
+        return f"read_json({arguments}, format='newline_delimited')"
+    return f"""read_csv({arguments}, header=true, auto_detect=false, escape='"')"""
+
+
+def duckdb_execute(database: Path | str, statements: str) -> None:
+    import duckdb
+
+    with duckdb.connect(database, config={"preserve_insertion_order": False}) as db:
+        db.execute(f"SET enable_progress_bar = false; {statements}")
+
+
+def run_duckdb(file: Input, out: Path) -> None:
+    duckdb_execute(":memory:", f"COPY (FROM {duckdb_scan(file)}) TO {quoted(out)} (FORMAT parquet)")
+
+
+def run_duckdb_keyed(file: Input, out: Path) -> None:
+    columns = ", ".join(f'"{name}" {kind}' for name, kind in duckdb_types(file).items())
+    duckdb_execute(
+        out,
+        f"CREATE TABLE IF NOT EXISTS t ({columns}, PRIMARY KEY ({', '.join(file.workload.key)}));"
+        f" INSERT OR REPLACE INTO t FROM {duckdb_scan(file)}",
+    )
+
+
+def run_pyarrow(file: Input, out: Path) -> None:
+    import pyarrow as pa
+    from pyarrow import csv, parquet
+
+    types = {
+        "integer": pa.int64(),
+        "number": pa.float64(),
+        "boolean": pa.bool_(),
+        "date": pa.date32(),
+        "date-time": pa.timestamp("us", "UTC"),
+    }
+    columns = {name: types.get(kind, pa.string()) for name, kind in file.workload.kinds().items()}
+    convert = csv.ConvertOptions(column_types=columns)
+    if file.bad_rows:
+        # It cannot skip a row for its value, so it is told which value to take for null.
+        convert.null_values = ["", BAD_VALUE]
+    parse = csv.ParseOptions(newlines_in_values=True)
+    parquet.write_table(csv.read_csv(file.path, parse_options=parse, convert_options=convert), out)
+
+
+def run_clickhouse(file: Input, out: Path) -> None:
+    import chdb
+
+    columns = ", ".join(f"`{n}` Nullable({TYPES[k][1]})" for n, k in file.workload.kinds().items())
+    layout = "JSONEachRow" if file.workload.file_format == "json" else "CSVWithNames"
+    settings = "date_time_input_format='best_effort'"
+    settings += ", output_format_parquet_compression_method='snappy'"
+    if file.bad_rows:
+        settings += f", input_format_allow_errors_num={file.rows}"
+    chdb.query(
+        f"INSERT INTO FUNCTION file({quoted(out)}, Parquet)"
+        f" SELECT * FROM file({quoted(file.path)}, {layout}, $${columns}$$) SETTINGS {settings}"
+    )
+
+
+KEYED = "duckdb-keyed"
+PEERS: dict[str, Callable[[Input, Path], None]] = {
+    "duckdb": run_duckdb,
+    "pyarrow": run_pyarrow,
+    "clickhouse": run_clickhouse,
+    KEYED: run_duckdb_keyed,
+}
+
+
+def can_read(peer: str, file: Input) -> bool:
+    # pyarrow cannot keep a JSON object as text.
+    return peer != "pyarrow" or file.workload.file_format == "csv"
+
+
+def time_once(peer: str, file: Input, out: Path) -> float:
+    """Seconds for the conversion and a sync of its output."""
+    start = time.perf_counter()
+    PEERS[peer](file, out)
+    with out.open("rb") as written:
+        os.fsync(written.fileno())
+    return time.perf_counter() - start
+
+
+def count_rows(peer: str, out: Path) -> int:
+    import duckdb
+
+    with duckdb.connect(out if peer == KEYED else ":memory:") as db:
+        table = "t" if peer == KEYED else f"read_parquet({quoted(out)})"
+        return int(db.execute(f"SELECT count(*) FROM {table}").fetchall()[0][0])
