@@ -79,7 +79,7 @@ Result<std::vector<std::pair<std::int64_t, Delete>>> deletes_in_force(Database& 
   std::vector<std::pair<std::int64_t, Delete>> deletes;
   HG_TRY(database.for_each(
       "SELECT id, checksum, positions, added, cause FROM deletes "
-      "WHERE file_id = $1 AND removed IS NULL ORDER BY id",
+      "WHERE file_id = $1 AND removed IS NULL AND row_count > 0 ORDER BY id",
       {file}, [&](Row& row) -> Status {
         const std::int64_t id = row.integer();
         deletes.emplace_back(id, Delete{.positions = HG_TRY(read_positions(database, file, row)),
@@ -131,6 +131,33 @@ Status set_deleted(Transaction& transaction, CommitId commit, FileId file,
   revived -= positions;
   HG_TRY(take_back_deletes(transaction, commit, file, revived));
   return add_delete(transaction, commit, file, positions, cause);
+}
+
+Status move_deletes(Transaction& transaction, FileId from, FileId to, const PositionSet& dropped) {
+  Database& database = transaction.catalog().database();
+  const PositionSet deleted =
+      HG_TRY(read_deleted(database, from)).positions.after_dropping(dropped);
+  std::vector<std::pair<std::int64_t, PositionSet>> moved;
+  HG_TRY(database.for_each("SELECT id, checksum, positions FROM deletes WHERE file_id = $1", {from},
+                           [&](Row& row) -> Status {
+                             const std::int64_t id = row.integer();
+                             const PositionSet old = HG_TRY(read_positions(database, from, row));
+                             moved.emplace_back(id, old.after_dropping(dropped));
+                             return {};
+                           }));
+  if (moved.empty()) return {};
+  for (const auto& [id, positions] : moved) {
+    const std::string bytes = positions.serialize();
+    HG_TRY(database.run(
+        "UPDATE deletes SET file_id = $2, row_count = $3, checksum = $4, positions = $5 "
+        "WHERE id = $1",
+        {id, to, positions.size(), hash_block(bytes), Blob{bytes}}));
+  }
+  HG_TRY(database.run(
+      "UPDATE files SET deleted_rows = $3, "
+      "deletes_changed = (SELECT deletes_changed FROM files WHERE id = $1) WHERE id = $2",
+      {from, to, deleted.size()}));
+  return summarise(database, to, deleted);
 }
 
 Result<PositionSet> deleted_positions(Catalog& catalog, FileId file) {

@@ -28,6 +28,11 @@ struct Delete {
 [[nodiscard]] Status set_deleted(Transaction& transaction, CommitId commit, FileId file,
                                  const PositionSet& positions, std::optional<LoadId> cause);
 
+/// Gives the file `to`, which holds the rows of `from` but for `dropped`, all the deletes of
+/// `from`, past ones too.
+[[nodiscard]] Status move_deletes(Transaction& transaction, FileId from, FileId to,
+                                  const PositionSet& dropped);
+
 /// What is deleted now. Its cost does not grow with the number of deletes.
 [[nodiscard]] Result<PositionSet> deleted_positions(Catalog& catalog, FileId file);
 [[nodiscard]] Result<PositionSet> deleted_positions(Catalog& catalog, FileId file, CommitId as_of);

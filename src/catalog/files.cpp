@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "catalog/database.h"
+#include "catalog/deletes.h"
 #include "catalog/names.h"
 #include "catalog/schema.h"
 
@@ -71,6 +72,27 @@ std::string index_path_of(std::string_view path) {
   return fmt::format("{}.index", path);
 }
 
+Status StoredFile::check(const Checksum& found) const {
+  if (found == checksum) return {};
+  if (found.bytes != checksum.bytes) {
+    return fail(Errc::corrupt, fmt::format("{} is damaged: it has {} bytes, and should have {}.",
+                                           path, found.bytes, checksum.bytes));
+  }
+  return fail(Errc::corrupt, fmt::format("{} is damaged: it does not match its checksum.", path));
+}
+
+std::vector<StoredFile> stored_files(std::span<const FileRecord> files) {
+  std::vector<StoredFile> stored;
+  for (const FileRecord& file : files) {
+    stored.push_back({.path = file.path, .checksum = {file.bytes, file.checksum}, .file = file.id});
+    if (file.index_bytes == 0) continue;
+    stored.push_back({.path = index_path_of(file.path),
+                      .checksum = {file.index_bytes, file.index_checksum},
+                      .file = file.id});
+  }
+  return stored;
+}
+
 Result<FileId> add_file(Transaction& transaction, CommitId commit, const FileRecord& file) {
   return insert_file(transaction, file, commit, std::nullopt);
 }
@@ -111,6 +133,19 @@ Result<std::vector<FileRecord>> all_files(Catalog& catalog) {
 
 Result<std::vector<FileRecord>> present_files(Catalog& catalog, TableId table) {
   return select_files(catalog, "table_id = $1 AND removed IS NULL AND added IS NOT NULL", {table});
+}
+
+Status redact_file(Transaction& transaction, FileId old, const FileRecord* replacement,
+                   const PositionSet& dropped) {
+  const FileRecord file = HG_TRY(get_file(transaction.catalog(), old));
+  HG_ASSERT(file.rows == dropped.size() + (replacement == nullptr ? 0 : replacement->rows));
+  if (replacement != nullptr) {
+    const FileId id = HG_TRY(insert_file(transaction, *replacement, file.added, file.held_by));
+    HG_TRY(transaction.catalog().database().run("UPDATE files SET removed = $2 WHERE id = $1",
+                                                {id, file.removed}));
+    HG_TRY(move_deletes(transaction, old, id, dropped));
+  }
+  return forget_file(transaction, old);
 }
 
 Status forget_file(Transaction& transaction, FileId file) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,8 @@
 #include "base/result.h"
 #include "catalog/catalog.h"
 #include "catalog/ids.h"
+#include "catalog/position_set.h"
+#include "storage/files.h"
 
 namespace headgate {
 
@@ -50,6 +53,19 @@ struct FileRecord {
 
 [[nodiscard]] std::string index_path_of(std::string_view path);
 
+/// A Parquet file or an index, as it should be on disk.
+struct StoredFile {
+  /// Relative to the home.
+  std::string path;
+  Checksum checksum;
+  FileId file = 0;
+
+  /// Fails with Errc::corrupt, saying how `found` differs.
+  [[nodiscard]] Status check(const Checksum& found) const;
+};
+
+[[nodiscard]] std::vector<StoredFile> stored_files(std::span<const FileRecord> files);
+
 /// The file, its index and their folder must have been synced.
 [[nodiscard]] Result<FileId> add_file(Transaction& transaction, CommitId commit,
                                       const FileRecord& file);
@@ -70,6 +86,12 @@ struct FileRecord {
 [[nodiscard]] Result<std::vector<FileRecord>> all_files(Catalog& catalog, TableId table);
 /// The same for the whole home, dropped tables included.
 [[nodiscard]] Result<std::vector<FileRecord>> all_files(Catalog& catalog);
+
+/// Takes the rows at `dropped` out of every snapshot. `replacement` holds the others, or is null if
+/// there are none. Under a new id, it takes over the place in history and the deletes of `old`,
+/// which may be present, removed or held, and becomes garbage.
+[[nodiscard]] Status redact_file(Transaction& transaction, FileId old,
+                                 const FileRecord* replacement, const PositionSet& dropped);
 
 /// Stops naming a removed or held file, which makes it garbage, and drops its deletes.
 [[nodiscard]] Status forget_file(Transaction& transaction, FileId file);

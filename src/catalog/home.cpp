@@ -9,8 +9,6 @@
 namespace headgate {
 namespace {
 
-constexpr std::string_view tables_folder = "tables";
-
 Result<bool> holds_stored_files(FileSystem& files, const std::string& home) {
   const std::string tables = join_path(home, tables_folder);
   if (HG_TRY(files.kind_of(tables)) != EntryKind::folder) return false;
@@ -52,6 +50,12 @@ Result<Home> Home::open_or_create(const std::string& folder, FileSystem& files, 
   Home home(absolute, files, clock);
   home.catalog_ = HG_TRY(Catalog::open(home.path_of(catalog_file_name), true));
   home.is_new_ = true;
+  return home;
+}
+
+Result<Home> Home::in_memory(FileSystem& files, Clock& clock) {
+  Home home("/", files, clock);
+  home.catalog_ = HG_TRY(Catalog::open(":memory:", true));
   return home;
 }
 

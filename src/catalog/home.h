@@ -15,6 +15,9 @@ namespace headgate {
 /// The catalog's file in a home.
 inline constexpr std::string_view catalog_file_name = "catalog.sqlite";
 
+/// The folder in a home that holds each table's folder.
+inline constexpr std::string_view tables_folder = "tables";
+
 /// A folder with a catalog and the tables' files. Only catalog() is not thread-safe: a thread
 /// that needs it opens a Home of its own. The file system and the clock must outlive it.
 class Home {
@@ -27,6 +30,8 @@ class Home {
   [[nodiscard]] static Result<Home> open_or_create(const std::string& folder,
                                                    FileSystem& files = local_file_system(),
                                                    Clock& clock = system_clock());
+  /// A home whose catalog is in memory, at `/` in a file system of the caller's.
+  [[nodiscard]] static Result<Home> in_memory(FileSystem& files, Clock& clock = system_clock());
 
   /// Whether open_or_create() found no home.
   [[nodiscard]] bool is_new() const { return is_new_; }

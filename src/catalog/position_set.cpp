@@ -2,6 +2,8 @@
 
 #include <roaring/roaring.h>
 
+#include <algorithm>
+
 namespace headgate {
 
 struct PositionSet::Bitmap {
@@ -85,6 +87,18 @@ std::vector<Position> PositionSet::to_vector() const {
   std::vector<Position> positions(size());
   roaring_bitmap_to_uint32_array(bitmap_->bits, positions.data());
   return positions;
+}
+
+PositionSet PositionSet::after_dropping(const PositionSet& dropped) const {
+  const std::vector<Position> gaps = dropped.to_vector();
+  std::vector<Position> moved;
+  auto gap = gaps.begin();
+  for (const Position position : to_vector()) {
+    gap = std::lower_bound(gap, gaps.end(), position);
+    if (gap != gaps.end() && *gap == position) continue;
+    moved.push_back(position - static_cast<Position>(gap - gaps.begin()));
+  }
+  return PositionSet(moved);
 }
 
 bool PositionSet::operator==(const PositionSet& other) const {

@@ -42,6 +42,8 @@ class PositionSet {
   [[nodiscard]] std::uint64_t count_in_range(std::uint64_t begin, std::uint64_t end) const;
   /// Ascending.
   [[nodiscard]] std::vector<Position> to_vector() const;
+  /// Where these positions stand once the rows at `dropped` have left the file.
+  [[nodiscard]] PositionSet after_dropping(const PositionSet& dropped) const;
   bool operator==(const PositionSet& other) const;
 
   /// Roaring's portable format.

@@ -19,12 +19,13 @@ char lower(char byte) {
 }
 
 /// Names that SQL, or `headgate.loads`, would take for something else.
-bool is_reserved_database(std::string_view name) {
-  return name == "main" || name == "temp" || name == "system" || name == "headgate";
-}
-
 bool is_reserved_schema(std::string_view name) {
   return name == "headgate" || name == "information_schema" || name == "pg_catalog";
+}
+
+bool is_reserved_database(std::string_view name) {
+  return name == "main" || name == "temp" || name == "system" || name == "memory" ||
+         is_reserved_schema(name);
 }
 
 }  // namespace

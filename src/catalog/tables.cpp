@@ -20,9 +20,13 @@ Digest checksum_of(std::string_view field_ids, std::string_view contract) {
   return hash_block(fmt::format("{} {}", field_ids, contract));
 }
 
+TableName read_name(Row& row) {
+  return {.database = row.text(), .schema = row.text(), .table = row.text()};
+}
+
 Result<Table> read_table(Database& database, Row& row) {
   Table table{.id = row.integer(),
-              .name = {.database = row.text(), .schema = row.text(), .table = row.text()},
+              .name = read_name(row),
               .contract_version = static_cast<int>(row.integer())};
   const std::string_view field_ids = row.bytes();
   const std::string_view text = row.bytes();
@@ -111,12 +115,10 @@ Result<std::optional<Table>> find_table(Catalog& catalog, const TableName& name)
 
 Result<Table> get_table(Catalog& catalog, const TableName& name) {
   if (auto table = HG_TRY(find_table(catalog, name))) return *std::move(table);
-  std::vector<std::string> names = HG_TRY(catalog.database().all(
-      "SELECT database_name, schema_name, table_name FROM tables WHERE dropped IS NULL "
-      "ORDER BY 1, 2, 3 LIMIT $1",
-      {names_shown_max + 1}, [](Row& row) {
-        return TableName{.database = row.text(), .schema = row.text(), .table = row.text()}.brief();
-      }));
+  std::vector<std::string> names;
+  for (const NamedTable& other : HG_TRY(list_table_names(catalog))) {
+    if (names.size() <= names_shown_max) names.push_back(other.name.brief());
+  }
   if (names.size() > names_shown_max) names.back() = "and more";
   const std::string others = names.empty()
                                  ? "This home has no tables."
@@ -134,6 +136,13 @@ Result<Table> get_table(Catalog& catalog, TableId table) {
 Result<std::vector<Table>> list_tables(Catalog& catalog) {
   return select_tables(catalog,
                        "c.version = t.contract_version AND t.dropped IS NULL ORDER BY 2, 3, 4", {});
+}
+
+Result<std::vector<NamedTable>> list_table_names(Catalog& catalog) {
+  return catalog.database().all(
+      "SELECT id, database_name, schema_name, table_name FROM tables WHERE dropped IS NULL "
+      "ORDER BY 2, 3, 4",
+      {}, [](Row& row) { return NamedTable{.id = row.integer(), .name = read_name(row)}; });
 }
 
 Result<Table> table_at_version(Catalog& catalog, TableId table, int contract_version) {

@@ -49,6 +49,13 @@ struct Table {
 /// By name.
 [[nodiscard]] Result<std::vector<Table>> list_tables(Catalog& catalog);
 
+struct NamedTable {
+  TableId id = 0;
+  TableName name;
+};
+/// The same, without the cost of reading contracts.
+[[nodiscard]] Result<std::vector<NamedTable>> list_table_names(Catalog& catalog);
+
 [[nodiscard]] Result<Table> table_at_version(Catalog& catalog, TableId table, int contract_version);
 /// Nothing if the table was made after `commit`.
 [[nodiscard]] Result<std::optional<Table>> table_as_of(Catalog& catalog, TableId table,

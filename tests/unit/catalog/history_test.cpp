@@ -1,0 +1,131 @@
+#include <map>
+#include <random>
+#include <set>
+#include <vector>
+
+#include "catalog/deletes.h"
+#include "catalog/pins.h"
+#include "catalog/snapshot.h"
+#include "catalog_fixture.h"
+
+namespace headgate {
+namespace {
+
+using Positions = std::vector<Position>;
+
+struct History : CatalogFixture {
+  /// Makes a file on disk under a pin's name.
+  std::string write(const Pin& pin) {
+    std::string path = pin.new_file_path(table.id);
+    write_file(home.path_of(path), "rows");
+    return path;
+  }
+  bool survives_collection(const std::string& path) {
+    must(collect_garbage(home, table.id));
+    return std::filesystem::exists(home.path_of(path));
+  }
+};
+
+TEST_F(History, EverySnapshotAgreesWithAModel) {
+  constexpr Position rows = 2000;
+  const FileId file = add("f", rows);
+  std::mt19937 random(1);
+  std::set<Position> model;
+  std::map<CommitId, Positions> past;
+  for (int step = 0; step < 400; ++step) {
+    const bool takes_back = random() % 60 == 0;
+    Positions picked(takes_back ? 300 : 8);
+    for (Position& position : picked) {
+      position = random() % rows;
+      takes_back ? void(model.erase(position)) : void(model.insert(position));
+    }
+    const CommitId made = commit([&](Transaction& transaction, CommitId id) {
+      return takes_back ? take_back_deletes(transaction, id, file, PositionSet(picked))
+                        : add_delete(transaction, id, file, PositionSet(picked), step);
+    });
+    past[made].assign(model.begin(), model.end());
+    ASSERT_EQ(must(deleted_positions(catalog, file)).to_vector(), past[made]);
+    ASSERT_EQ(must(read_snapshot(catalog, table.id)).live_rows(), rows - model.size());
+  }
+  for (const auto& [made, deleted] : past) {
+    ASSERT_EQ(must(deleted_positions(catalog, file, made)).to_vector(), deleted);
+    ASSERT_EQ(must(read_snapshot(catalog, table.id, made)).live_rows(), rows - deleted.size());
+  }
+  EXPECT_TRUE(must(catalog.check_integrity()).empty());
+}
+
+TEST_F(History, RedactionRenumbersPastDeletes) {
+  const FileId file = add("old", 6);
+  const auto set = [&](const Positions& positions) {
+    return commit([&](Transaction& transaction, CommitId id) {
+      return set_deleted(transaction, id, file, PositionSet(positions), std::nullopt);
+    });
+  };
+  const CommitId earlier = set({1, 2, 5});
+  set({0, 4});
+  const FileRecord replacement{.table = table.id, .path = "new", .rows = 4};
+  commit([&](Transaction& transaction, CommitId) {
+    return redact_file(transaction, file, &replacement, PositionSet(Positions{0, 2}));
+  });
+  const FileRecord then = must(read_snapshot(catalog, table.id, earlier)).files.at(0);
+  EXPECT_EQ(then.path, "new");
+  EXPECT_EQ(must(deleted_positions(catalog, then.id, earlier)).to_vector(), (Positions{0, 3}));
+  EXPECT_EQ(must(deleted_positions(catalog, then.id)).to_vector(), Positions{2});
+  EXPECT_EQ(must(read_snapshot(catalog, table.id)).live_rows(), 3U);
+  EXPECT_EQ(deleted_positions(catalog, file, earlier).error().code, Errc::conflict);
+}
+
+TEST_F(History, AHeldFileIsInNoSnapshotUntilItIsReleased) {
+  const CommitId held = commit([&](Transaction& transaction, CommitId) {
+    return add_held_file(transaction, 7, {.table = table.id, .rows = 3}).transform([](FileId) {});
+  });
+  EXPECT_TRUE(must(read_snapshot(catalog, table.id)).files.empty());
+  EXPECT_EQ(must(held_files(catalog, 7)).size(), 1U);
+  commit(
+      [](Transaction& transaction, CommitId id) { return release_held_files(transaction, id, 7); });
+  EXPECT_EQ(must(read_snapshot(catalog, table.id)).live_rows(), 3U);
+  EXPECT_TRUE(must(read_snapshot(catalog, table.id, held)).files.empty());
+}
+
+TEST_F(History, ARemovedFileStaysWhileHistoryOrAReaderNeedsIt) {
+  const std::string path = write(must(Pin::take(home, table.id)));
+  const FileId file = add(path, 1);
+  std::optional<Pin> reader(must(Pin::take(home, std::nullopt)));
+  const CommitId removed = commit(
+      [&](Transaction& transaction, CommitId id) { return remove_file(transaction, id, file); });
+  EXPECT_TRUE(survives_collection(path));
+  EXPECT_EQ(must(read_snapshot(catalog, table.id, removed - 1)).live_rows(), 1U);
+
+  commit([&](Transaction& transaction, CommitId) {
+    return advance_history_start(transaction, table.id, removed);
+  });
+  EXPECT_TRUE(survives_collection(path));
+  reader.reset();
+  EXPECT_FALSE(survives_collection(path));
+  EXPECT_EQ(read_snapshot(catalog, table.id, removed - 1).error().code, Errc::refused);
+}
+
+TEST_F(History, AWriterWhosePinExpiredCannotCommit) {
+  const Pin pin = must(Pin::take(home, table.id));
+  const std::string path = write(pin);
+  const std::string foreign = table_folder(table.id) + "/notes.txt";
+  write_file(home.path_of(foreign), "not ours");
+  clock.advance(pin_lifetime - 1);
+  EXPECT_TRUE(survives_collection(path));
+  clock.advance(1);
+  EXPECT_FALSE(survives_collection(path));
+  EXPECT_TRUE(survives_collection(foreign));
+  Transaction transaction = must(Transaction::begin(catalog));
+  EXPECT_EQ(pin.confirm(transaction).error().code, Errc::conflict);
+}
+
+TEST(PositionSets, RefuseBytesThatAreCutShort) {
+  PositionSet positions;
+  positions.add_range(10, 200'000);
+  const std::string bytes = positions.serialize();
+  EXPECT_EQ(must(PositionSet::deserialize(bytes)), positions);
+  EXPECT_FALSE(PositionSet::deserialize(bytes.substr(0, bytes.size() - 1)));
+}
+
+}  // namespace
+}  // namespace headgate
