@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/clock.h"
+#include "base/result.h"
+#include "catalog/home.h"
+#include "catalog/ids.h"
+#include "catalog/snapshot.h"
+
+namespace headgate {
+
+/// How far back `undo` and `--as-of` reach.
+inline constexpr Micros default_retention = 7 * micros_in_day;
+
+struct CompactOptions {
+  /// Merges all that can be merged, as the command does. Otherwise only what is_compaction_due()
+  /// complains of, so that each row is rewritten a logarithmic number of times.
+  bool thorough = false;
+  Micros retention = default_retention;
+  std::size_t workers = 1;
+};
+
+struct CompactReport {
+  std::uint64_t files_merged = 0;
+  std::uint64_t files_written = 0;
+  /// Beaten rows and closed rejects that nothing can bring back any more.
+  std::uint64_t rows_dropped = 0;
+  /// Files that were deleted from the disk.
+  std::uint64_t files_collected = 0;
+};
+
+/// Cheap enough to ask after every load: it looks only at the records.
+[[nodiscard]] bool is_compaction_due(const Snapshot& snapshot);
+
+/// Gives up history older than the retention, merges files and collects garbage. It takes the
+/// table's lock only to commit, so the caller must hold neither that nor a transaction. If another
+/// writer takes one of its files first, it fails with Errc::conflict and no row has changed.
+[[nodiscard]] Result<CompactReport> compact(const Home& home, TableId table,
+                                            const CompactOptions& options);
+
+}  // namespace headgate

@@ -1,0 +1,171 @@
+#include "table/election.h"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "base/workers.h"
+#include "table/keys/contest.h"
+#include "table/keys/mapped_index.h"
+#include "table/keys/radix_sort.h"
+
+namespace headgate {
+namespace {
+
+/// Below this, a thread takes longer to start than it saves.
+constexpr std::size_t parallel_losers_min = 1 << 16;
+
+/// The open indexes of a contest, and what it found.
+struct Ballot {
+  std::vector<MappedIndex> indexes;
+  /// For each index, its file's place in the list that it came from.
+  std::vector<std::size_t> places;
+  std::size_t lead_count = 0;
+  std::vector<Beaten> beaten;
+
+  Status open(const Home& home, std::span<const FileRecord> files, bool needs_live_rows) {
+    for (std::size_t place = 0; place < files.size(); ++place) {
+      const FileRecord& file = files[place];
+      if (file.kind == FileKind::rejects || (needs_live_rows && file.live_rows() == 0)) continue;
+      indexes.push_back(HG_TRY(MappedIndex::open(home, file)));
+      places.push_back(place);
+    }
+    return {};
+  }
+
+  static Result<Ballot> hold(const Home& home, std::span<const FileRecord> leading,
+                             std::span<const FileRecord> others, bool others_need_live_rows,
+                             const ElectionRule& rule, std::size_t workers) {
+    Ballot ballot;
+    HG_TRY(ballot.open(home, leading, false));
+    ballot.lead_count = ballot.indexes.size();
+    if (ballot.lead_count > 0 && ballot.indexes.front().is_keyed()) {
+      HG_TRY(ballot.open(home, others, others_need_live_rows));
+    }
+    ballot.beaten = HG_TRY(hold_contest(ballot.indexes, ballot.lead_count, rule, workers));
+    return ballot;
+  }
+
+  /// Adds the beaten rows of the first `count` indexes to the sets that `set_for` picks.
+  Status collect(std::size_t count, std::size_t workers,
+                 const std::function<PositionSet&(std::size_t, const Verdict&)>& set_for) {
+    std::size_t losers = 0;
+    for (const Beaten& file : beaten) {
+      for (const auto& [verdict, positions] : file) losers += positions.size();
+    }
+    return for_each_parallel(count, losers < parallel_losers_min ? 1 : workers,
+                             [&](std::size_t file, std::size_t) -> Status {
+                               Buffer<Position> spare;
+                               for (auto& [verdict, positions] : beaten[file]) {
+                                 radix_sort<0, position_bits>(positions, spare);
+                                 set_for(file, verdict).add(positions);
+                               }
+                               return {};
+                             });
+  }
+
+  Result<std::vector<PositionSet>> beaten_leaders(std::size_t file_count, std::size_t workers) {
+    std::vector<PositionSet> sets(file_count);
+    HG_TRY(collect(lead_count, workers, [&](std::size_t file, const Verdict&) -> PositionSet& {
+      return sets[places[file]];
+    }));
+    return sets;
+  }
+};
+
+class Tallier {
+ public:
+  void add_run(const Run& run, const ElectionRule& rule) {
+    tallies_[run.landed_by()].loaded += run.rows();
+    if (rule.admits(run)) return;
+    const std::optional<Floor>& floor = rule.eligibility.floor;
+    const bool is_below = floor && Floor{.time = run.time, .load = run.load} < *floor;
+    losses_[{.loser = run.landed_by(),
+             .winner = is_below ? floor->load : 0,
+             .reason = is_below ? LossReason::floor : LossReason::ineligible}] += run.rows();
+  }
+  void add_loss(const Verdict& verdict, std::uint64_t rows) { losses_[verdict] += rows; }
+  void add_displaced(LoadId winner, std::uint64_t rows) { tallies_[winner].displaced += rows; }
+
+  std::map<LoadId, Tally> finish() && {
+    for (const auto& [verdict, rows] : losses_) {
+      Tally& tally = tallies_[verdict.loser];
+      tally.loaded -= rows;
+      tally.superseded += rows;
+      tally.losses.push_back({.to = verdict.winner, .reason = verdict.reason, .rows = rows});
+    }
+    for (auto& [load, tally] : tallies_) {
+      std::ranges::stable_sort(tally.losses, std::greater(), &Loss::rows);
+    }
+    return std::move(tallies_);
+  }
+
+ private:
+  std::map<LoadId, Tally> tallies_;
+  std::map<Verdict, std::uint64_t> losses_;
+};
+
+}  // namespace
+
+bool ElectionRule::admits(const Run& run) const {
+  return eligibility.admits(run.time, run.load) &&
+         !std::ranges::binary_search(excluded, run.load) &&
+         !std::ranges::binary_search(excluded, run.replay);
+}
+
+Result<Election> elect_arrivals(const Home& home, std::span<const FileRecord> arriving,
+                                std::span<const FileRecord> stored, const ElectionRule& rule,
+                                std::size_t workers) {
+  Ballot ballot = HG_TRY(Ballot::hold(home, arriving, stored, true, rule, workers));
+  Election election;
+  election.arriving.resize(arriving.size());
+  election.stored.resize(stored.size());
+  Tallier tallier;
+  for (std::size_t file = 0; file < ballot.lead_count; ++file) {
+    for (const Run& run : ballot.indexes[file].runs()) {
+      tallier.add_run(run, rule);
+      if (!rule.admits(run))
+        election.arriving[ballot.places[file]][0].add_range(run.begin, run.end);
+    }
+  }
+  for (std::size_t file = 0; file < ballot.indexes.size(); ++file) {
+    const FileKind kind = (file < ballot.lead_count ? arriving : stored)[ballot.places[file]].kind;
+    for (const auto& [verdict, positions] : ballot.beaten[file]) {
+      if (!verdict.was_live) {
+        tallier.add_loss(verdict, positions.size());
+      } else if (kind == FileKind::data) {
+        tallier.add_displaced(verdict.winner, positions.size());
+      }
+    }
+  }
+  election.tallies = std::move(tallier).finish();
+
+  HG_TRY(ballot.collect(ballot.indexes.size(), workers,
+                        [&](std::size_t file, const Verdict& verdict) -> PositionSet& {
+                          auto& side =
+                              file < ballot.lead_count ? election.arriving : election.stored;
+                          return side[ballot.places[file]][verdict.winner];
+                        }));
+  return election;
+}
+
+Result<std::vector<PositionSet>> elect_all(const Home& home, std::span<const FileRecord> files,
+                                           const ElectionRule& rule, std::size_t workers) {
+  Ballot ballot = HG_TRY(Ballot::hold(home, files, {}, false, rule, workers));
+  std::vector<PositionSet> deleted = HG_TRY(ballot.beaten_leaders(files.size(), workers));
+  for (std::size_t file = 0; file < ballot.lead_count; ++file) {
+    for (const Run& run : ballot.indexes[file].runs()) {
+      if (!rule.admits(run)) deleted[ballot.places[file]].add_range(run.begin, run.end);
+    }
+  }
+  return deleted;
+}
+
+Result<std::vector<PositionSet>> find_beaten(const Home& home, std::span<const FileRecord> files,
+                                             std::span<const FileRecord> others,
+                                             const ElectionRule& rule, std::size_t workers) {
+  Ballot ballot = HG_TRY(Ballot::hold(home, files, others, false, rule, workers));
+  return ballot.beaten_leaders(files.size(), workers);
+}
+
+}  // namespace headgate
