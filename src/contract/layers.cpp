@@ -1,0 +1,97 @@
+#include "contract/layers.h"
+
+#include <unordered_set>
+
+#include "contract/sieve.h"
+
+namespace headgate {
+namespace {
+
+/// Takes the subschemas that are layers out of `rules`.
+std::vector<const Schema*> take_layers(Applicators& rules) {
+  std::vector<const Schema*> layers = std::exchange(rules.all_of, {});
+  if (rules.reference != nullptr) {
+    layers.insert(layers.begin(), std::exchange(rules.reference, nullptr));
+  }
+  for (auto* choice : {&rules.any_of, &rules.one_of}) {
+    if (const Schema* only = *choice ? branch_beside_null((*choice)->value) : nullptr) {
+      layers.push_back(only);
+      choice->reset();
+    }
+  }
+  return layers;
+}
+
+/// Drops the rules that a typed column enforces by its type, or that never apply to it.
+void drop_enforced_rules(Schema& schema, const Column& column) {
+  schema.types = any_type;
+  schema.array = nullptr;
+  schema.object = nullptr;
+  const ColumnType type = column.type;
+  if (type != ColumnType::integer && type != ColumnType::number && type != ColumnType::decimal) {
+    schema.number = nullptr;
+  } else if (schema.number && type == ColumnType::decimal) {
+    NumberRules rules = *schema.number;
+    const DecimalShape own_shape{.precision = column.precision, .scale = column.scale};
+    if (rules.decimal && rules.decimal->value == own_shape) rules.decimal.reset();
+    schema.number = share_if_set(std::move(rules));
+  }
+  if (type != ColumnType::text && type != ColumnType::date && type != ColumnType::instant) {
+    schema.string = nullptr;
+  } else if (schema.string && type != ColumnType::text) {
+    StringRules rules = *schema.string;
+    const std::string_view own_format = type == ColumnType::date ? "date" : "date-time";
+    if (rules.format && rules.format->value->name == own_format) rules.format.reset();
+    schema.string = share_if_set(std::move(rules));
+  }
+}
+
+}  // namespace
+
+Layers::Layers(const Schema& column) : schemas_{&column} {
+  std::unordered_set<const Schema*> seen = {&column};
+  for (std::size_t next = 0; next < schemas_.size(); ++next) {
+    if (!schemas_[next]->applicators) continue;
+    Applicators rules = *schemas_[next]->applicators;
+    for (const Schema* layer : take_layers(rules)) {
+      if (seen.insert(layer).second) schemas_.push_back(layer);
+    }
+  }
+}
+
+const JsonNode* Layers::find(std::string_view keyword) const {
+  for (const Schema* schema : schemas_) {
+    if (const JsonNode* value = schema->source->find(keyword)) return value;
+  }
+  return nullptr;
+}
+
+TypeSet Layers::types() const {
+  TypeSet types = any_type ^ type_bit(JsonKind::null);
+  for (const Schema* schema : schemas_) types &= schema->types;
+  return types;
+}
+
+const Schema* Layers::remaining_rules(const Column& column, std::deque<Schema>& store) const {
+  Applicators all;
+  for (const Schema* layer : schemas_) {
+    Schema rest = *layer;
+    if (rest.applicators) {
+      Applicators rules = *rest.applicators;
+      take_layers(rules);
+      rest.applicators = share_if_set(std::move(rules));
+    }
+    if (column.type != ColumnType::json) drop_enforced_rules(rest, column);
+    rest.seal();
+    if (!rest.passes_everything()) all.all_of.push_back(&store.emplace_back(std::move(rest)));
+  }
+  if (all.all_of.empty()) return nullptr;
+  if (all.all_of.size() > 1) {
+    store.push_back({.applicators = share_if_set(std::move(all))});
+    store.back().seal();
+  }
+  store.back().sieve = Sieve::of(column, store.back());
+  return &store.back();
+}
+
+}  // namespace headgate
