@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/result.h"
+#include "contract/contract.h"
+#include "storage/file_system.h"
+
+namespace headgate {
+
+/// Bytes for a table, and the name by which the ledger knows them.
+struct Arrival {
+  /// Empty for the command line.
+  std::string source;
+  /// Canonical within the source. Empty for what is never a duplicate, such as standard input.
+  std::string path;
+  /// For people. Its extension picks the format, and its stamp the time.
+  std::string name;
+  /// Called again if the load has to start over, unless it gave a stream.
+  std::function<Result<std::unique_ptr<InputFile>>()> open;
+  /// Its rows' place in the order, whatever the name says.
+  std::optional<Micros> time;
+  /// For a name with no known extension; it comes before the contract's `fileFormat`.
+  std::optional<FileFormat> format;
+  /// Nobody asked for it by name, so it is ignored unless its format is known.
+  bool found_in_folder = false;
+  /// If set, it is not opened, and is recorded as `ignored` for this reason.
+  std::string ignored_because;
+};
+
+/// The arrivals that a person means by files, folders and `-`, in that order. A folder gives its
+/// files and those of its subfolders by name; hidden ones and homes are to be ignored. Fails with
+/// Errc::not_found if a path is missing. `files` must outlive the arrivals.
+[[nodiscard]] Result<std::vector<Arrival>> local_arrivals(FileSystem& files,
+                                                          std::span<const std::string> paths);
+
+/// The last `_YYYYMMDDTHHMMSSZ` in a file's own name, if it is a real time.
+[[nodiscard]] std::optional<Micros> stamp_in_name(std::string_view name);
+
+/// A time that a person gave: RFC 3339 with an offset, or `YYYYMMDDTHHMMSSZ`. Else Errc::usage.
+[[nodiscard]] Result<Micros> parse_load_time(std::string_view text);
+
+}  // namespace headgate

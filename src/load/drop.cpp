@@ -1,0 +1,29 @@
+#include "load/drop.h"
+
+#include "catalog/commits.h"
+#include "catalog/pins.h"
+#include "catalog/snapshot.h"
+#include "catalog/tables.h"
+#include "load/attempts.h"
+
+namespace headgate {
+
+Result<std::uint64_t> drop(const Home& home, TableId table) {
+  Catalog& catalog = home.catalog();
+  const auto lock = HG_TRY(home.lock_table(table));
+  Transaction transaction = HG_TRY(Transaction::begin(catalog));
+  HG_TRY(get_table(catalog, table));
+  const std::uint64_t rows = HG_TRY(read_snapshot(catalog, table)).live_rows();
+  for (LoadRecord& held :
+       HG_TRY(list_loads(catalog, {.table = table, .status = LoadStatus::held}))) {
+    HG_TRY(give_up_held(transaction, held, LoadStatus::ignored,
+                        "It was held, and its table was dropped."));
+  }
+  const CommitId commit = HG_TRY(add_commit(transaction, CommitKind::drop, home.clock().now()));
+  HG_TRY(drop_table(transaction, commit, table));
+  HG_TRY(transaction.commit());
+  HG_TRY(collect_garbage(home, table));
+  return rows;
+}
+
+}  // namespace headgate

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "catalog/commits.h"
+#include "catalog/snapshot.h"
+#include "catalog/tables.h"
+#include "load/reelection.h"
+#include "table/election.h"
+
+namespace headgate {
+
+/// The one way in which rows enter a table, for a load, a release and a replay alike: elect(),
+/// then apply(), with the table's lock held throughout.
+class Landing {
+ public:
+  struct Cargo {
+    CommitKind kind = CommitKind::load;
+    /// Synced files that are new, or held.
+    std::vector<FileRecord> files;
+    /// The entries that count the files' records, each with its status, `read`, `rejected` and,
+    /// for rows of erased keys, `rows_dropped`. The landing fills in the rest.
+    std::vector<LoadRecord*> loads;
+    /// Failed loads that count as landed from now on, as rows of theirs are being replayed.
+    std::vector<LoadRecord*> revived;
+  };
+
+  /// Decides which rows win. Not in a transaction, since it may take long.
+  [[nodiscard]] static Result<Landing> elect(const Home& home, const Table& table, Cargo cargo,
+                                             std::size_t workers);
+
+  /// Makes the commit: files, deletes and ledger entries.
+  [[nodiscard]] Result<CommitId> apply(Transaction& transaction);
+
+ private:
+  Landing(const Home& home, const Table& table, Cargo cargo);
+
+  [[nodiscard]] std::vector<LoadRecord*> entries() const;
+  [[nodiscard]] Status count(LoadRecord& load) const;
+  [[nodiscard]] Result<std::string> explain(const Loss& loss, const LoadRecord& load) const;
+
+  const Home* home_;
+  const Table* table_;
+  Cargo cargo_;
+  Snapshot snapshot_;
+  std::vector<Recount> recounts_;
+  Election election_;
+};
+
+/// Merges a table's files if there have come to be too many. Call it with no lock or pin. Trouble
+/// goes to `on_warning`, which may be empty: the rows are safe either way.
+void compact_if_due(const Home& home, TableId table, std::size_t workers,
+                    const std::function<void(const std::string&)>& on_warning = {});
+
+}  // namespace headgate

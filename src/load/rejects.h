@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "base/result.h"
+#include "catalog/home.h"
+#include "load/outcome.h"
+
+namespace headgate {
+
+/// Gives a table's open rejects, or those of one load, by load and then in file order.
+[[nodiscard]] Status list_rejects(const Home& home, TableId table, std::optional<LoadId> load,
+                                  const std::function<Status(const Reject&)>& sink);
+
+/// Writes the same rejects to `path`, each with its reason, to be corrected and given to replay().
+/// The extension picks CSV or JSON Lines, and without one the rejects' own format does. Replaces
+/// the file whole or not at all. Returns how many it wrote.
+[[nodiscard]] Result<std::uint64_t> export_rejects(const Home& home, TableId table,
+                                                   std::optional<LoadId> load,
+                                                   const std::string& path);
+
+}  // namespace headgate

@@ -1,0 +1,223 @@
+#include "load/staging.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "base/workers.h"
+#include "decode/decode.h"
+#include "load/reject_tally.h"
+#include "load/wording.h"
+#include "table/file_reader.h"
+
+namespace headgate {
+namespace {
+
+/// For a whole group. A small file can unpack to any size; past this it gets files of its own.
+constexpr std::int64_t group_memory_bytes_max = 96 << 20;
+/// A further shared file pays for its syncs once there is this much input for it.
+constexpr std::uint64_t shared_file_input_bytes_min = 4 << 20;
+
+using MemoryBudget = std::atomic<std::int64_t>;
+
+std::int64_t bytes_of(const Decoded& decoded) {
+  std::size_t bytes = 0;
+  for (const Batch* batch : {&decoded.rows, &decoded.tombstones, &decoded.rejects}) {
+    bytes += batch->size() * batch->columns.size() * sizeof(std::string_view);
+    for (const ColumnValues& column : batch->columns) {
+      for (const std::string_view text : column.texts) bytes += text.size();
+    }
+  }
+  return static_cast<std::int64_t>(bytes);
+}
+
+/// Reads one arrival. With a budget it works on one thread, and in memory while that lasts.
+class ArrivalReader {
+ public:
+  ArrivalReader(const Stager& stager, Staged& staged, MemoryBudget* budget)
+      : stager_(stager), staged_(staged), load_(staged.outcome.record), budget_(budget) {
+    const std::size_t workers = budget != nullptr ? 1 : stager.options.workers;
+    for (std::size_t worker = 0; worker < workers; ++worker) {
+      lanes_.push_back({.writer = TableWriter(stager.home, stager.table, stager.pin),
+                        .files = NewFiles(stager.home)});
+    }
+  }
+
+  /// An error is the home's. What is wrong with the input is the load's.
+  Status run() {
+    const Status read = read_input();
+    staged_.input.reset();
+    if (read) return {};
+    if (is_home_at_fault_ && read.error().code != Errc::bad_input) return read;
+    staged_.in_memory.reset();
+    staged_.files.discard();
+    staged_.outcome.reject_groups.clear();
+    mark_not_landed(load_, LoadStatus::failed, read.error().message);
+    return {};
+  }
+
+ private:
+  /// What one worker has made.
+  struct Lane {
+    TableWriter writer;
+    NewFiles files;
+    RejectTally rejects;
+    std::uint64_t erased_rows = 0;
+  };
+
+  Status read_input() {
+    HG_TRY(look_for_known_bytes());
+    if (!staged_.is_queued()) return {};
+
+    if (budget_ != nullptr) staged_.in_memory.emplace(*stager_.table.contract);
+    const DecodeOptions options{.name = staged_.arrival->name,
+                                .format = staged_.arrival->format,
+                                .workers = lanes_.size(),
+                                .on_progress = stager_.options.on_progress};
+    const DecodeReport report = HG_TRY(decode(
+        *stager_.table.contract, *staged_.input, options,
+        [&](std::size_t worker, Decoded& decoded) { return ours(take(lanes_[worker], decoded)); }));
+    note(report);
+    judge();
+    return ours(finish(report.layout));
+  }
+
+  Status ours(Status status) {
+    if (!status) is_home_at_fault_ = true;
+    return status;
+  }
+
+  Status look_for_known_bytes() {
+    const auto size = staged_.input->size();
+    if (stager_.options.force || !size || !may_be_known(*size, staged_.history)) return {};
+    load_.bytes = *size;
+    load_.hash = HG_TRY(hash_input(*staged_.input, lanes_.size()));
+    judge_hash(load_, staged_.history);
+    if (!staged_.is_queued() && stager_.options.on_progress) stager_.options.on_progress(*size);
+    return {};
+  }
+
+  Status take(Lane& lane, Decoded& decoded) {
+    lane.erased_rows += stager_.erased.remove_rows(decoded);
+    decoded.stamp(load_.id, load_.time);
+    lane.rejects.add(decoded.rejects);
+    if (auto& memory = staged_.in_memory; memory && (*budget_ -= bytes_of(decoded)) >= 0) {
+      memory->rows.append_copy(decoded.rows);
+      memory->tombstones.append_copy(decoded.tombstones);
+      memory->rejects.append_copy(decoded.rejects);
+      return {};
+    }
+    HG_TRY(spill());
+    return write_decoded(lane.writer, decoded);
+  }
+
+  Status spill() {
+    if (!staged_.in_memory) return {};
+    HG_TRY(write_decoded(lanes_.front().writer, *staged_.in_memory));
+    staged_.in_memory.reset();
+    return {};
+  }
+
+  void note(const DecodeReport& report) {
+    load_.hash = report.hash;
+    load_.bytes = report.bytes;
+    load_.read = report.read;
+    load_.rejected = report.rejected;
+    load_.layout = report.layout.to_json();
+    for (const std::string& note : report.notes) add_sentence(load_.message, note);
+
+    RejectTally rejects;
+    for (const Lane& lane : lanes_) {
+      rejects.add(lane.rejects);
+      load_.rows_dropped += lane.erased_rows;
+    }
+    HG_ASSERT(rejects.count() == report.rejected);
+    staged_.outcome.reject_groups = rejects.groups();
+    for (RejectGroup& group : staged_.outcome.reject_groups) {
+      for (Reject& example : group.examples) example.file = load_.file;
+    }
+  }
+
+  /// The files of a replace are judged together, later.
+  void judge() {
+    if (stager_.options.replace) return;
+    const Contract& contract = *stager_.table.contract;
+    const std::string reason =
+        reason_to_hold(load_, staged_.history, contract, stager_.home.clock().now());
+    if (!reason.empty()) {
+      mark_held(load_, reason);
+    } else if (staged_.history.landed) {
+      load_.replaces_file = contract.on_changed_file == OnChangedFile::replace;
+    }
+  }
+
+  Status finish(const Layout& layout) {
+    const bool may_name_erased = !stager_.erased.empty() && !staged_.outcome.reject_groups.empty();
+    if (!staged_.is_queued() || may_name_erased) HG_TRY(spill());
+    if (staged_.in_memory) return {};
+
+    HG_TRY(run_workers(lanes_.size(), [&](std::size_t worker) {
+      return lanes_[worker].files.add(lanes_[worker].writer);
+    }));
+    for (Lane& lane : lanes_) staged_.files.add(std::move(lane.files));
+    return may_name_erased ? remove_erased_rejects(layout) : Status();
+  }
+
+  /// Finding a reject's key takes the file's layout, which is known only at its end.
+  Status remove_erased_rejects(const Layout& layout) {
+    TableWriter& writer = lanes_.front().writer;
+    const NewFiles unfiltered = staged_.files.take(FileKind::rejects);
+    for (const FileRecord& file : unfiltered.records()) {
+      HG_TRY(read_rows(stager_.home, stager_.table, file, {}, [&](Batch& rejects, auto) {
+        load_.rejects_dropped += stager_.erased.remove_rejects(rejects, layout);
+        return writer.write(FileKind::rejects, rejects);
+      }));
+    }
+    return staged_.files.add(writer);
+  }
+
+  const Stager& stager_;
+  Staged& staged_;
+  LoadRecord& load_;
+  MemoryBudget* budget_;
+  std::vector<Lane> lanes_;
+  std::atomic<bool> is_home_at_fault_ = false;
+};
+
+Result<NewFiles> write_shared(const Stager& stager, std::span<Staged> group) {
+  std::uint64_t input_bytes = 0;
+  for (const Staged& staged : group) {
+    if (staged.in_memory) input_bytes += staged.outcome.record.bytes;
+  }
+  const std::size_t parts =
+      std::clamp<std::size_t>(input_bytes / shared_file_input_bytes_min, 1, stager.options.workers);
+  std::vector<NewFiles> files;
+  files.reserve(parts);
+  for (std::size_t part = 0; part < parts; ++part) files.emplace_back(stager.home);
+
+  HG_TRY(run_workers(parts, [&](std::size_t part) -> Status {
+    TableWriter writer(stager.home, stager.table, stager.pin);
+    for (std::size_t i = group.size() * part / parts; i < group.size() * (part + 1) / parts; ++i) {
+      if (auto& memory = group[i].in_memory) HG_TRY(write_decoded(writer, *memory));
+      group[i].in_memory.reset();
+    }
+    return files[part].add(writer);
+  }));
+  NewFiles shared(stager.home);
+  for (NewFiles& part : files) shared.add(std::move(part));
+  return shared;
+}
+
+}  // namespace
+
+Result<NewFiles> Stager::stage(std::span<Staged> group) const {
+  MemoryBudget budget = group_memory_bytes_max;
+  HG_TRY(for_each_parallel(group.size(), options.workers, [&](std::size_t item, std::size_t) {
+    if (!group[item].is_queued()) return Status();
+    return ArrivalReader(*this, group[item], group.size() > 1 ? &budget : nullptr).run();
+  }));
+  return write_shared(*this, group);
+}
+
+}  // namespace headgate

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "base/result.h"
+#include "catalog/pins.h"
+#include "catalog/tables.h"
+#include "load/erased_keys.h"
+#include "load/load.h"
+#include "load/new_files.h"
+#include "load/verdict.h"
+
+namespace headgate {
+
+/// An arrival on its way to a commit.
+struct Staged {
+  const Arrival* arrival;
+  FileHistory history;
+  /// Null once it has been read.
+  std::unique_ptr<InputFile> input;
+  /// The status is `queued` for as long as the arrival is set to land.
+  LoadOutcome outcome;
+  /// Its records are in one of these, until they go to a shared file.
+  std::optional<Decoded> in_memory;
+  NewFiles files;
+
+  [[nodiscard]] bool is_queued() const { return outcome.record.status == LoadStatus::queued; }
+};
+
+/// Takes numbered arrivals to synced files, or to a verdict. It uses neither lock nor catalog.
+struct Stager {
+  const Home& home;
+  const Table& table;
+  const Pin& pin;
+  const ErasedKeys& erased;
+  const LoadOptions& options;
+
+  /// One arrival is decoded by all workers, into files of its own. Several are decoded side by
+  /// side in memory, and those that are to land are written to the files that this returns.
+  [[nodiscard]] Result<NewFiles> stage(std::span<Staged> group) const;
+};
+
+}  // namespace headgate
