@@ -1,31 +1,32 @@
-# What building and running Headgate needs.
+# What building and running Headgate needs. Where there is no version, Arrow decides it.
 name: headgate
 channels:
   - conda-forge
 dependencies:
   - gxx=14
-  - cmake
-  - ninja
-  - ccache
-  - mold
+  - cmake=4
+  - ninja=1
+  - ccache=4
+  - mold=2
   - libarrow=25
   - libparquet=25
   - libduckdb=1.5
-  - libadbc-driver-manager
-  - libsqlite
-  - libhwy
+  - libadbc-driver-manager=1
+  - libsqlite=3
+  - libhwy=1
   - libabseil
-  - libiconv
-  - libboost-headers
-  - simdjson
-  - fast_float
-  - fmt
-  - xxhash
-  - isa-l
+  - libiconv=1
+  - libutf8proc
+  - libboost-headers=1
+  - simdjson=4
+  - fast_float=8
+  - fmt=12
+  - xxhash=0.8
+  - isa-l=2
   - zstd
   - snappy
   - re2
-  - croaring
-  - nlohmann_json
-  - cli11
-  - tzdata
+  - croaring=4
+  - nlohmann_json=3
+  - cli11=2
+  - tzdata # always the newest

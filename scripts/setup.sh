@@ -63,6 +63,8 @@ install_with_rattler() {
 # install_environment PREFIX FILE...: makes it afresh, from conda-forge alone.
 install_environment() {
   local prefix=$1 packages installer
+  [[ $prefix != *[[:space:]]* ]] ||
+    die "conda-forge's compiler fails in a path with a space; move the checkout out of $root"
   say "installing the packages in ${*:2} into $prefix"
   mapfile -t packages < <(cd "$root" &&
     sed -sn '/^dependencies:/,$ s/^ *- *\([^ #]*\).*/\1/p' "${@:2}")
