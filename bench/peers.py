@@ -85,15 +85,22 @@ def run_pyarrow(file: Input, out: Path) -> None:
 def run_clickhouse(file: Input, out: Path) -> None:
     import chdb
 
-    columns = ", ".join(f"`{n}` Nullable({TYPES[k][1]})" for n, k in file.workload.kinds().items())
+    types = {name: TYPES[kind][1] for name, kind in file.workload.kinds().items()}
+    select = "*"
+    if file.variant.quote_all:
+        # It cannot parse a Bool in quotes.
+        booleans = [name for name, kind in types.items() if kind == "Bool"]
+        types |= dict.fromkeys(booleans, "String")
+        select += " REPLACE (" + ", ".join(f"`{n}` = 'true' AS `{n}`" for n in booleans) + ")"
+    columns = ", ".join(f"`{name}` Nullable({kind})" for name, kind in types.items())
     layout = "JSONEachRow" if file.workload.file_format == "json" else "CSVWithNames"
     settings = "date_time_input_format='best_effort'"
     settings += ", output_format_parquet_compression_method='snappy'"
     if file.bad_rows:
         settings += f", input_format_allow_errors_num={file.rows}"
     chdb.query(
-        f"INSERT INTO FUNCTION file({quoted(out)}, Parquet)"
-        f" SELECT * FROM file({quoted(file.path)}, {layout}, $${columns}$$) SETTINGS {settings}"
+        f"INSERT INTO FUNCTION file({quoted(out)}, Parquet) SELECT {select}"
+        f" FROM file({quoted(file.path)}, {layout}, $${columns}$$) SETTINGS {settings}"
     )
 
 
