@@ -1,0 +1,18 @@
+# Without HEADGATE_FUZZ the targets are only compiled, which keeps them in step with the product.
+add_library(fuzz_support STATIC decoding.cpp json_oracle.cpp)
+target_compile_definitions(fuzz_support PRIVATE CONTRACTS="tests/fuzz/contracts")
+target_link_libraries(fuzz_support PUBLIC headgate_decode PRIVATE simdjson::simdjson)
+if(NOT HEADGATE_FUZZ)
+  add_compile_options(-O0)
+  target_compile_options(fuzz_support PRIVATE -O0)
+endif()
+
+foreach(reader contract csv json)
+  if(HEADGATE_FUZZ)
+    add_executable(${reader}_fuzz ${reader}_fuzz.cpp)
+    target_link_options(${reader}_fuzz PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${reader}_fuzz OBJECT ${reader}_fuzz.cpp)
+  endif()
+  target_link_libraries(${reader}_fuzz PRIVATE fuzz_support)
+endforeach()
