@@ -62,15 +62,18 @@ std::set<FileId> choose_files(const Snapshot& snapshot, bool thorough) {
   return chosen;
 }
 
-Result<CommitId> give_up_history(const Home& home, TableId table, Micros retention) {
-  const CommitId start = HG_TRY(history_start(home.catalog(), table));
-  const CommitId wanted =
-      HG_TRY(last_commit_before(home.catalog(), home.clock().now() - retention + 1));
-  if (wanted <= start) return start;
-  Transaction transaction = HG_TRY(Transaction::begin(home.catalog()));
-  HG_TRY(advance_history_start(transaction, table, wanted));
+/// Returns whether there was any. Unless asked, it waits until there is an hour's worth, since
+/// collecting the garbage costs in proportion to all of history.
+Result<bool> give_up_history(const Home& home, TableId table, const CompactOptions& options) {
+  Catalog& catalog = home.catalog();
+  const Micros horizon = home.clock().now() - options.retention + 1;
+  const Micros patience = options.thorough ? 0 : micros_in_hour;
+  const CommitId start = HG_TRY(history_start(catalog, table));
+  if (HG_TRY(last_commit_before(catalog, horizon - patience)) <= start) return false;
+  Transaction transaction = HG_TRY(Transaction::begin(catalog));
+  HG_TRY(advance_history_start(transaction, table, HG_TRY(last_commit_before(catalog, horizon))));
   HG_TRY(transaction.commit());
-  return wanted;
+  return true;
 }
 
 /// Finding expired rows takes the whole ledger and an election, so this rules most files out.
@@ -140,9 +143,10 @@ bool is_compaction_due(const Snapshot& snapshot) {
 }
 
 Result<CompactReport> compact(const Home& home, TableId table, const CompactOptions& options) {
-  const CommitId start = HG_TRY(give_up_history(home, table, options.retention));
+  const bool has_garbage = HG_TRY(give_up_history(home, table, options)) || options.thorough;
+  const CommitId start = HG_TRY(history_start(home.catalog(), table));
   CompactReport report = HG_TRY(merge_files(home, table, start, options));
-  report.files_collected = HG_TRY(collect_garbage(home, table)).files;
+  if (has_garbage) report.files_collected = HG_TRY(collect_garbage(home, table)).files;
   return report;
 }
 

@@ -19,16 +19,12 @@ std::uint32_t size_of(ColumnType type) {
   });
 }
 
-/// The two zeros are one value.
-std::uint64_t bits_of(double value) {
-  return value == 0 ? 0 : std::bit_cast<std::uint64_t>(value);
-}
-
 char* write_sortable(std::int64_t value, char* to) {
   return write_unaligned(std::byteswap(static_cast<std::uint64_t>(value) ^ sign_bit), to);
 }
 char* write_sortable(double value, char* to) {
-  const std::uint64_t bits = bits_of(value);
+  // The two zeros are one value.
+  const std::uint64_t bits = value == 0 ? 0 : std::bit_cast<std::uint64_t>(value);
   return write_unaligned(std::byteswap((bits & sign_bit) != 0 ? ~bits : bits | sign_bit), to);
 }
 char* write_sortable(Int128 value, char* to) {
@@ -103,8 +99,6 @@ void KeyEncoder::write_key_part(const ColumnValues& column, std::size_t first, b
       if constexpr (std::is_same_v<T, std::string_view>) {
         if (!is_last) to = write_unaligned<std::uint32_t>(value->size(), to);
         to = may_spill ? copy_padded(*value, to) : std::ranges::copy(*value, to).out;
-      } else if constexpr (std::is_same_v<T, double>) {
-        to = write_unaligned(bits_of(*value), to);
       } else {
         to = write_unaligned(*value, to);
       }
