@@ -96,6 +96,8 @@ def run_clickhouse(file: Input, out: Path) -> None:
     layout = "JSONEachRow" if file.workload.file_format == "json" else "CSVWithNames"
     settings = "date_time_input_format='best_effort'"
     settings += ", output_format_parquet_compression_method='snappy'"
+    if file.variant.quote_all:
+        settings += """, format_csv_null_representation='""'"""
     if file.bad_rows:
         settings += f", input_format_allow_errors_num={file.rows}"
     chdb.query(
