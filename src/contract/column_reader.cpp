@@ -11,8 +11,8 @@
 namespace headgate {
 namespace {
 
-/// Over all columns, each of which has its own copy of the layers that it shares with others.
-constexpr std::size_t layer_count_max = 100'000;
+/// Each column has its own copy of the layers that it shares with others. This bounds their sum.
+constexpr std::size_t expanded_bytes_max = 64 << 20;
 
 bool is_temporal(const Column& column) {
   return column.type == ColumnType::date || column.type == ColumnType::instant;
@@ -152,13 +152,15 @@ Status ColumnReader::read_root() {
 }
 
 Result<Column> ColumnReader::read(const Layers& layers) {
-  for (const Schema* layer : layers.schemas()) layer_sources_.insert(layer->source);
-  layer_count_ += layers.schemas().size();
-  if (layer_count_ > layer_count_max) {
+  for (const Schema* layer : layers.schemas()) {
+    layer_sources_.insert(layer->source);
+    expanded_bytes_ += sizeof(Schema) + layer->source->size;
+  }
+  if (expanded_bytes_ > expanded_bytes_max) {
     return source_.invalid(*layers.schemas().front()->source,
-                           fmt::format("through $ref and allOf, the columns have more than the "
-                                       "limit of {} subschemas. Merge some.",
-                                       layer_count_max));
+                           fmt::format("with their references written out, the columns are larger "
+                                       "than the limit of {} MiB. Shorten what they share.",
+                                       expanded_bytes_max >> 20));
   }
 
   Column column = inherited_;

@@ -31,7 +31,7 @@ class ColumnReader {
   /// Holds the root's settings.
   Column inherited_;
   std::unordered_set<const JsonNode*> layer_sources_;
-  std::size_t layer_count_ = 0;
+  std::size_t expanded_bytes_ = 0;
 };
 
 /// A title and a description, either of which may be null, as one comment.

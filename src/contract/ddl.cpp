@@ -70,6 +70,7 @@ class DdlWriter {
   [[nodiscard]] Result<std::string> create_table(std::span<const std::string> table) const {
     HG_TRY(check_table(table));
     std::vector<std::string> parts;
+    parts.reserve(table.size());
     for (const std::string& part : table) parts.push_back(identifier(part));
     const std::string name = fmt::to_string(fmt::join(parts, "."));
 

@@ -49,9 +49,11 @@ const JsonNode* find_repeated_item(const JsonNode& array, std::vector<HashedValu
   scratch.clear();
   for (const JsonNode& item : array.items()) scratch.emplace_back(hash_json(item), &item);
   std::ranges::sort(scratch);
+  std::size_t first_alike = 0;
   for (std::size_t later = 1; later < scratch.size(); ++later) {
     const auto [hash, item] = scratch[later];
-    for (std::size_t earlier = later; earlier-- > 0 && scratch[earlier].first == hash;) {
+    if (hash != scratch[first_alike].first) first_alike = later;
+    for (std::size_t earlier = first_alike; earlier < later; ++earlier) {
       if (json_equal(*scratch[earlier].second, *item)) return item;
     }
   }

@@ -219,6 +219,12 @@ TEST(Contract, HasLimits) {
   EXPECT_TRUE(Contract::parse(with_chain(30)));
   expect_refused(with_chain(31), "limit of 32");
   expect_refused(with_chain(50'000), "limit of 32");
+  std::string sharing = R"("c": {})";
+  for (int at = 0; at < 70; ++at)
+    sharing += ", \"" + std::to_string(at) + R"(": {"$ref": "#/x-a"})";
+  expect_refused(
+      contract_text(sharing, R"("x-a": {"title": ")" + std::string(1 << 20, 'a') + "\"}"),
+      "limit of 64 MiB");
   expect_refused(with_columns(1) + std::string(4 << 20, ' '), "limit of 4 MiB");
 }
 
