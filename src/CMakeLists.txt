@@ -19,7 +19,7 @@ headgate_folder(decode USES contract storage
   LIBRARIES absl::time hwy::hwy system::iconv system::isal system::zstd)
 headgate_folder(catalog USES contract storage LIBRARIES system::sqlite3 roaring::roaring)
 headgate_folder(table USES catalog
-  LIBRARIES Parquet::parquet_shared Snappy::snappy)
+  LIBRARIES Parquet::parquet_shared Snappy::snappy hwy::hwy)
 # These are plain loops that the compiler must turn into vector instructions.
 set_source_files_properties(table/keys/index_writer.cpp table/parquet/column_encoder.cpp
   table/parquet/extremes.cpp table/parquet/packing.cpp PROPERTIES COMPILE_OPTIONS -O3)

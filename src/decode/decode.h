@@ -12,14 +12,11 @@
 #include "base/result.h"
 #include "contract/contract.h"
 #include "decode/decoded.h"
+#include "decode/input_limits.h"
 #include "decode/layout.h"
 #include "storage/input_file.h"
 
 namespace headgate {
-
-inline constexpr std::size_t record_bytes_max = 16 << 20;
-/// After decompression.
-inline constexpr std::uint64_t file_bytes_max = std::uint64_t{100} << 30;
 
 /// What a file's name says of it: `.csv`, `.tsv`, `.json`, `.jsonl` or `.ndjson`, in any case and
 /// perhaps before `.gz` or `.zst`. Nothing for any other name.

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/result.h"
 #include "contract/contract.h"
+#include "decode/csv_scanner.h"
 #include "decode/decoded.h"
 #include "decode/layout.h"
 
@@ -21,12 +21,9 @@ namespace headgate {
                             std::span<const std::string_view> records, Decoded& decoded);
 
 /// The cells of one CSV record or header as they were written, quotes included, so that joining
-/// them with the layout's separator gives the record back. If its quotes do not pair up, the last
-/// cell runs to the end.
+/// them with the layout's separator (and space) gives the record back. If its quotes do not pair
+/// up, the last cell runs to the end.
 [[nodiscard]] std::vector<std::string_view> split_csv_record(const Layout& layout,
                                                              std::string_view record);
-
-/// The text of such a cell: without its quotes, and with doubled quotes made single.
-[[nodiscard]] std::string csv_cell_text(std::string_view cell);
 
 }  // namespace headgate

@@ -37,10 +37,10 @@ void ColumnValues::append(const ColumnValues& from, std::span<const std::uint32_
   });
 }
 
-void ColumnValues::keep(std::span<const std::uint32_t> rows) {
-  gather(present.data(), rows, present.data());
-  visit([&](auto& values) { gather(values.data(), rows, values.data()); });
-  resize(rows.size());
+void ColumnValues::keep(std::span<const std::uint32_t> rows, std::size_t first) {
+  gather(present.data(), rows, present.data() + first);
+  visit([&](auto& values) { gather(values.data(), rows, values.data() + first); });
+  resize(first + rows.size());
 }
 
 Batch::Batch(std::span<const ColumnType> types) {
@@ -52,8 +52,8 @@ void Batch::clear() {
   arena.clear();
 }
 
-void Batch::keep(std::span<const std::uint32_t> rows) {
-  for (ColumnValues& column : columns) column.keep(rows);
+void Batch::keep(std::span<const std::uint32_t> rows, std::size_t first) {
+  for (ColumnValues& column : columns) column.keep(rows, first);
 }
 
 void Batch::append_copy(const Batch& from, std::span<const std::uint32_t> rows) {

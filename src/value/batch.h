@@ -65,8 +65,8 @@ struct ColumnValues {
   void assign_integer(std::size_t rows, std::int64_t value);
   /// Adds the given rows of `from`. Texts stay views of what `from` viewed.
   void append(const ColumnValues& from, std::span<const std::uint32_t> rows);
-  /// Keeps only `rows`, which ascend.
-  void keep(std::span<const std::uint32_t> rows);
+  /// Of the rows from `first` on, keeps only `rows`, which ascend.
+  void keep(std::span<const std::uint32_t> rows, std::size_t first = 0);
 };
 
 /// Rows, a column at a time. Texts are views, into `arena` or into the input being read.
@@ -79,8 +79,8 @@ struct Batch {
 
   [[nodiscard]] std::size_t size() const { return columns.empty() ? 0 : columns.front().size(); }
   void clear();
-  /// Keeps only `rows`, which ascend.
-  void keep(std::span<const std::uint32_t> rows);
+  /// Of the rows from `first` on, keeps only `rows`, which ascend.
+  void keep(std::span<const std::uint32_t> rows, std::size_t first = 0);
   /// Adds copies of the given rows of `from`, which has the same columns and may go away.
   void append_copy(const Batch& from, std::span<const std::uint32_t> rows);
   void append_copy(const Batch& from);

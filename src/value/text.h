@@ -21,6 +21,12 @@ namespace headgate {
 /// Without the spaces and tabs at either end.
 [[nodiscard]] std::string_view trim_spaces(std::string_view text);
 
+/// Whether `text` is `lower_case`, but for the case of its ASCII letters.
+[[nodiscard]] bool equals_ascii_lower(std::string_view text, std::string_view lower_case);
+
+/// Counts LF, CR LF and a lone CR.
+[[nodiscard]] std::size_t count_line_breaks(std::string_view text);
+
 /// The form in which two UTF-8 texts are equal if they differ only in letter case, in any script,
 /// or in how their accents are composed.
 [[nodiscard]] std::string fold_case(std::string_view text);

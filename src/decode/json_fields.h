@@ -1,0 +1,82 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "base/text_arena.h"
+#include "contract/contract.h"
+#include "value/json.h"
+#include "value/json_tokens.h"
+
+namespace headgate {
+
+/// One way in which a file writes a field's name.
+struct JsonField {
+  static constexpr std::size_t no_column = SIZE_MAX;
+
+  /// With its quotes and escapes.
+  std::string_view written;
+  /// A bit for each of its first 32 bytes.
+  std::uint64_t written_bits = 0;
+  std::size_t column = no_column;
+  /// Whether the column is JSON, whose cells keep their quotes.
+  bool keeps_json = false;
+  /// The one kind of value that any other column takes.
+  JsonKind kind = JsonKind::null;
+  /// The field that followed it last time, and so probably will again.
+  JsonField* next = nullptr;
+
+  [[nodiscard]] [[gnu::always_inline]] bool is_at(const char* at) const {
+    const char* const name = std::to_address(written.begin());
+    const std::uint64_t equal =
+        narrow::equal_bytes(at, name) | (narrow::equal_bytes(at + 16, name + 16) << 16);
+    if ((written_bits & ~equal) != 0) return false;
+    // A name has no NUL, so this stops at the end of the text.
+    return written.size() <= 32 || std::strncmp(at, name, written.size()) == 0;
+  }
+};
+
+/// Remembers which column each name in a file stands for.
+class JsonFields {
+ public:
+  explicit JsonFields(const Contract& contract);
+  JsonFields(const JsonFields&) = delete;
+  JsonFields& operator=(const JsonFields&) = delete;
+  ~JsonFields() = default;
+
+  /// Stands before a record's first field.
+  [[nodiscard]] JsonField& start() { return start_; }
+
+  /// `written` is a sound JSON string. The field lasts until the next call, and its address for
+  /// good.
+  [[nodiscard]] JsonField& find(std::string_view written) {
+    const auto head = read_unaligned<std::uint64_t>(std::to_address(written.begin()));
+    const std::uint64_t ends =
+        written.size() >= 8
+            ? head + (read_unaligned<std::uint64_t>(&written[written.size() - 8]) * 31)
+            : head << (64 - (written.size() * 8));
+    JsonField*& recent = recent_[((ends + written.size()) * 0x9E37'79B9'7F4A'7C15U) >> 52];
+    if (recent == nullptr || !recent->is_at(std::to_address(written.begin()))) [[unlikely]]
+      recent = &look_up(written);
+    return *recent;
+  }
+
+ private:
+  JsonField& look_up(std::string_view written);
+
+  const Contract& contract_;
+  TextArena names_;
+  JsonField start_;
+  std::unordered_map<std::string_view, JsonField> known_;
+  std::size_t known_bytes_ = 0;
+  /// Serves each further name once `known_` is full.
+  JsonField overflow_;
+  Buffer<char> overflow_name_;
+  std::array<JsonField*, 4096> recent_{};
+};
+
+}  // namespace headgate

@@ -1,0 +1,163 @@
+#include "decode/json_object.h"
+
+#include <fmt/format.h>
+
+#include "decode/cells.h"
+#include "value/text.h"
+
+namespace headgate {
+namespace {
+
+std::string_view name_of(JsonKind kind) {
+  constexpr std::array<std::string_view, 6> names{"null",     "a boolean", "a number",
+                                                  "a string", "an array",  "an object"};
+  return names[std::to_underlying(kind)];
+}
+
+std::string_view remedy_for(ColumnType type) {
+  switch (type) {
+    case ColumnType::integer:
+      return "an integer. Send a whole number, without quotes";
+    case ColumnType::number:
+    case ColumnType::decimal:
+      return "a number. Send one, without quotes";
+    case ColumnType::boolean:
+      return "a boolean. Send true or false, without quotes";
+    case ColumnType::date:
+      return R"(a date. Send one like "2024-01-31")";
+    case ColumnType::instant:
+      return R"(a timestamp. Send one like "2024-01-31T09:30:00Z")";
+    default:
+      return "text. Send it as a string";
+  }
+}
+
+}  // namespace
+
+/// The common cases, which need no scanner.
+[[gnu::always_inline]] inline const char* JsonObjectReader::read_value(const char* at,
+                                                                       const JsonField& field) {
+  const char* end = nullptr;
+  std::string_view value;
+  if (field.kind == JsonKind::string && *at == '"') {
+    const char* const stop = find_string_stop(at + 1);
+    if (*stop == '"') [[likely]]
+      end = stop + 1;
+    value = {at + 1, stop};
+  } else if (field.kind == JsonKind::number) {
+    end = skip_json_number(at);
+    if (end != nullptr) value = {at, end};
+  } else if (field.kind == JsonKind::boolean) {
+    value = {at, boolean_length(at)};
+    if (!value.empty()) end = at + value.size();
+  }
+  if (end == nullptr) return read_any_value(at, field);
+  std::string_view& cell = builder_.cells(field.column)[builder_.size()];
+  if (!is_absent(cell)) [[unlikely]]
+    add_repeat_fault(field);
+  cell = value;
+  return end;
+}
+
+const char* JsonObjectReader::read(const char* at) {
+  may_span_lines_ = false;
+  extra_count_ = 0;
+  JsonField* previous = &fields_.start();
+  at = skip_spaces(at + 1);
+  for (bool more = *at != '}'; more;) {
+    JsonField* field = previous->next;
+    if (field->is_at(at)) [[likely]] {
+      at += field->written.size();
+    } else {
+      if (*at != '"') return nullptr;
+      const char* end = find_string_stop(at + 1);
+      end = *end == '"' ? end + 1 : scan(at);
+      if (end == nullptr) return nullptr;
+      field = previous->next = &fields_.find({at, end});
+      at = end;
+    }
+    previous = field;
+    if (*at != ':') [[unlikely]] {
+      at = skip_spaces(at);
+      if (*at != ':') return nullptr;
+    }
+    at = read_value(skip_spaces(at + 1), *field);
+    if (at == nullptr) return nullptr;
+    if (*at != ',') at = skip_spaces(at);
+    more = *at == ',';
+    if (more) at = skip_spaces(at + 1);
+  }
+  if (*at != '}' || (extra_count_ > 0 && !finish_extra())) return nullptr;
+  return at + 1;
+}
+
+const char* JsonObjectReader::scan(const char* at) {
+  const char* const end = scanner_.scan(at, 1);
+  may_span_lines_ = may_span_lines_ || scanner_.may_span_lines();
+  return scanner_.fault_at() == nullptr ? end : nullptr;
+}
+
+const char* JsonObjectReader::read_any_value(const char* at, const JsonField& field) {
+  const char* const end = scan(at);
+  if (end == nullptr) return nullptr;
+  const JsonNode& value = scanner_.root();
+  if (field.column != JsonField::no_column) {
+    std::string_view& cell = builder_.cells(field.column)[builder_.size()];
+    if (!is_absent(cell)) [[unlikely]]
+      add_repeat_fault(field);
+    cell = cell_for(value, field);
+    return end;
+  }
+  if (extra_count_++ == 0) {
+    extra_.clear();
+    first_extra_name_.resize(field.written.size());
+    first_extra_name_.resize(
+        unescape_json(field.written.substr(1, field.written.size() - 2), first_extra_name_.data()));
+  }
+  extra_.push_back(extra_.empty() ? '{' : ',');
+  extra_.append(field.written);
+  extra_.push_back(':');
+  extra_.append(value.raw());
+  return end;
+}
+
+std::string_view JsonObjectReader::cell_for(const JsonNode& value, const JsonField& field) {
+  if (value.kind == JsonKind::null) return null_cell;
+  if (field.keeps_json) {
+    builder_.check_json(builder_.size(), field.column, value);
+    return value.raw();
+  }
+  if (value.kind != field.kind) {
+    add_type_fault(value, field);
+    return null_cell;
+  }
+  // Only a string with escapes is left: read_value() takes every other value of the right kind.
+  TextArena& arena = builder_.arena();
+  return arena.commit(
+      unescape_json(value.raw().substr(1, value.size - 2), arena.reserve(value.size)));
+}
+
+void JsonObjectReader::add_repeat_fault(const JsonField& field) {
+  builder_.add_record_fault(
+      builder_.size(), contract_.columns[field.column].name, "duplicate",
+      fmt::format("the record has this field twice, the second time as {}. Send it once.",
+                  printable(field.written)));
+}
+
+void JsonObjectReader::add_type_fault(const JsonNode& value, const JsonField& field) {
+  if (!builder_.wants_fault(builder_.size(), field.column)) return;
+  builder_.add_fault(builder_.size(), field.column, "type",
+                     fmt::format("{} is {}, not {}.", printable(value.raw()), name_of(value.kind),
+                                 remedy_for(contract_.columns[field.column].type)));
+}
+
+/// False if a name is repeated.
+bool JsonObjectReader::finish_extra() {
+  extra_.push_back('}');
+  *extra_.end() = '\0';
+  if (extra_count_ > 1 && !scanner_.scan_whole(extra_.view())) return false;
+  builder_.set_extra(builder_.size(), extra_.view(), first_extra_name_);
+  return true;
+}
+
+}  // namespace headgate

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "decode/json_fields.h"
+#include "decode/row_builder.h"
+#include "value/json_scanner.h"
+
+namespace headgate {
+
+/// Reads the fields of a JSON object into the cells of a RowBuilder's next row.
+class JsonObjectReader {
+ public:
+  JsonObjectReader(const Contract& contract, RowBuilder& builder)
+      : contract_(contract), builder_(builder), fields_(contract) {}
+
+  /// `at` is the object's opening brace. Returns its end, or null if a JsonScanner would find a
+  /// fault in its syntax; the caller must then take the row back.
+  [[nodiscard]] const char* read(const char* at);
+
+  /// If not, the object last read has no line break.
+  [[nodiscard]] bool may_span_lines() const { return may_span_lines_; }
+
+ private:
+  const char* skip_spaces(const char* at) { return skip_json_spaces(at, may_span_lines_); }
+  const char* scan(const char* at);
+  const char* read_value(const char* at, const JsonField& field);
+  const char* read_any_value(const char* at, const JsonField& field);
+  std::string_view cell_for(const JsonNode& value, const JsonField& field);
+  void add_repeat_fault(const JsonField& field);
+  void add_type_fault(const JsonNode& value, const JsonField& field);
+  bool finish_extra();
+
+  const Contract& contract_;
+  RowBuilder& builder_;
+  JsonFields fields_;
+  JsonScanner scanner_;
+  bool may_span_lines_ = false;
+  /// The fields that the contract lacks, as an object that is not yet closed.
+  Buffer<char> extra_;
+  std::size_t extra_count_ = 0;
+  std::string first_extra_name_;
+};
+
+}  // namespace headgate
