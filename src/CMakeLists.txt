@@ -17,6 +17,7 @@ headgate_folder(value USES base
 headgate_folder(contract USES value LIBRARIES absl::time re2::re2 system::iconv)
 headgate_folder(decode USES contract storage
   LIBRARIES absl::time hwy::hwy system::iconv system::isal system::zstd)
+headgate_folder(infer USES decode)
 headgate_folder(catalog USES contract storage LIBRARIES system::sqlite3 roaring::roaring)
 headgate_folder(table USES catalog
   LIBRARIES Parquet::parquet_shared Snappy::snappy hwy::hwy)
@@ -26,7 +27,7 @@ set_source_files_properties(table/keys/index_writer.cpp table/parquet/column_enc
 headgate_folder(load USES decode table LIBRARIES nlohmann_json::nlohmann_json)
 headgate_folder(query USES table
   LIBRARIES AdbcDriverManager::adbc_driver_manager_shared system::utf8proc ${CMAKE_DL_LIBS})
-headgate_folder(cli USES load query LIBRARIES CLI11::CLI11)
+headgate_folder(cli USES infer load query LIBRARIES CLI11::CLI11)
 
 set_source_files_properties(cli/parser.cpp PROPERTIES
   COMPILE_DEFINITIONS HEADGATE_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O1)
