@@ -31,7 +31,7 @@ struct DecodeOptions {
   std::function<void(std::size_t bytes)> on_progress;
 
   /// The rest is for tests; none of it may change the outcome.
-  /// Scan CSV a byte at a time, with no vector instructions.
+  /// Scan CSV a byte at a time, and read every cell without the short cuts.
   bool portable = false;
   std::size_t block_bytes = hash_block_bytes;
 };

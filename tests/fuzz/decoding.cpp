@@ -76,6 +76,7 @@ struct Outcome {
   std::vector<Record> records;
   /// The error, or else the layout and the notes.
   std::string remarks;
+  bool failed = false;
 };
 
 Outcome decode_once(const Contract& contract, MemoryInput input, const DecodeOptions& options) {
@@ -90,7 +91,7 @@ Outcome decode_once(const Contract& contract, MemoryInput input, const DecodeOpt
   });
   if (!report) {
     require(report.error().code == Errc::bad_input, "Errc::bad_input", report.error().message);
-    return {.remarks = report.error().message};
+    return {.remarks = report.error().message, .failed = true};
   }
   std::ranges::sort(outcome.records, {}, &Record::ordinal);
   check_accounts(contract, *report, outcome.records);
@@ -110,6 +111,8 @@ std::string describe(const Outcome& outcome, std::size_t from) {
 }
 
 void require_same(const Outcome& usual, const Outcome& other, const DecodeOptions& options) {
+  // Of two faults in one file, the block size decides which is met first.
+  if (usual.failed && other.failed && !options.portable) return;
   if (usual.records == other.records && usual.remarks == other.remarks) return;
   const std::size_t first =
       std::ranges::mismatch(usual.records, other.records).in1 - usual.records.begin();
@@ -153,15 +156,24 @@ std::vector<Record> decode_every_way(const Contract& contract, FileFormat format
   require(is_well_formed_utf8(usual.remarks), "messages in UTF-8", usual.remarks);
 
   const DecodeOptions portable{.format = format, .portable = true};
-  if (format == FileFormat::csv) {
-    require_same(usual, decode_once(contract, {bytes, false}, portable), portable);
-  }
+  require_same(usual, decode_once(contract, {bytes, false}, portable), portable);
 
   // Threads are slow to start under the sanitizers, so most inputs go without.
   const DecodeOptions cut{
       .format = format, .workers = seed % 8 == 7 ? 3U : 1U, .block_bytes = 1U + (seed % 251)};
   require_same(usual, decode_once(contract, {bytes, seed % 3 == 0}, cut), cut);
   return std::move(usual.records);
+}
+
+std::vector<Record> decode_with_every_cut(const Contract& contract, FileFormat format,
+                                          std::string_view bytes) {
+  Outcome exact = decode_once(contract, {bytes, false}, {.format = format, .portable = true});
+  for (std::size_t size = 1; size <= bytes.size() + 1; ++size) {
+    const DecodeOptions cut{
+        .format = format, .workers = size % 16 == 3 ? 3U : 1U, .block_bytes = size};
+    require_same(exact, decode_once(contract, {bytes, size % 2 == 0}, cut), cut);
+  }
+  return std::move(exact.records);
 }
 
 std::string_view decode_input(FileFormat format, std::string_view input) {

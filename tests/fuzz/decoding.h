@@ -35,6 +35,10 @@ struct Record {
 std::vector<Record> decode_every_way(const Contract& contract, FileFormat format,
                                      std::string_view bytes, std::uint8_t seed);
 
+/// The same, but with every block size, so that the file is cut at each of its bytes.
+std::vector<Record> decode_with_every_cut(const Contract& contract, FileFormat format,
+                                          std::string_view bytes);
+
 /// The same for a fuzzer's input, whose first byte picks one of the contracts in
 /// tests/fuzz/contracts and whose second is the seed. Returns the rest, which is the file.
 std::string_view decode_input(FileFormat format, std::string_view input);

@@ -12,3 +12,10 @@ foreach(folder ${folders})
   target_compile_options(${folder}_test PRIVATE -O0)
   target_link_libraries(${folder}_test PRIVATE headgate_${folder} GTest::gmock_main)
 endforeach()
+
+# The property tests and the fuzzers judge the decoder by the same code.
+set(fuzz ${PROJECT_SOURCE_DIR}/tests/fuzz)
+target_sources(decode_test PRIVATE ${fuzz}/decoding.cpp ${fuzz}/json_oracle.cpp)
+target_include_directories(decode_test PRIVATE ${fuzz})
+target_compile_definitions(decode_test PRIVATE CONTRACTS="${fuzz}/contracts")
+target_link_libraries(decode_test PRIVATE hwy::hwy simdjson::simdjson)
