@@ -6,12 +6,12 @@
 namespace headgate {
 
 Status NewFiles::add(TableWriter& writer) {
-  std::ranges::move(HG_TRY(writer.finish()), std::back_inserter(files_));
+  add(HG_TRY(writer.finish()));
   return {};
 }
 
-void NewFiles::add(NewFiles&& other) {
-  std::ranges::move(std::move(other).hand_over(), std::back_inserter(files_));
+void NewFiles::add(std::vector<FileRecord> files) {
+  std::ranges::move(files, std::back_inserter(files_));
 }
 
 Status NewFiles::sync_folder() const {

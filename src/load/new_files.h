@@ -22,7 +22,8 @@ class NewFiles {
 
   /// Finishes the writer's files and takes them.
   [[nodiscard]] Status add(TableWriter& writer);
-  void add(NewFiles&& other);
+  void add(std::vector<FileRecord> files);
+  void add(NewFiles&& other) { add(std::move(other).hand_over()); }
 
   [[nodiscard]] std::span<const FileRecord> records() const { return files_; }
   /// Makes their names durable.

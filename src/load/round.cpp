@@ -74,15 +74,26 @@ Staged Round::open(const Arrival& arrival) const {
   return staged;
 }
 
+Result<bool> Round::must_come_first(const Arrival& arrival) const {
+  // It may be a stream, which cannot be opened twice.
+  if (arrival.open && arrival.path.empty() && arrival.source.empty()) return true;
+  if (stager_.options.replace) return false;
+  // Its verdict depends on the fate of its namesake.
+  if (paths_.contains({arrival.source, arrival.path})) return true;
+  // The arrivals before it must be counted against the rows that it may replace.
+  const Table& table = stager_.table;
+  if (table.contract->primary_key.empty()) return false;
+  if (table.contract->on_changed_file != OnChangedFile::replace) return false;
+  const FileIdentity file{.table = table.id, .source = arrival.source, .path = arrival.path};
+  return HG_TRY(last_landed(stager_.home.catalog(), file)).has_value();
+}
+
 Status Round::stage_group(std::span<const Arrival> arrivals, std::size_t size_max) {
   const std::size_t first = staged_.size();
   std::uint64_t bytes = 0;
   for (const Arrival& arrival : arrivals.first(std::min(arrivals.size(), size_max))) {
     const bool is_first = staged_.size() == first;
-    // Its verdict depends on the fate of its namesake. What has no path may be a stream, which
-    // must not be opened before its turn.
-    if (!stager_.options.replace && paths_.contains({arrival.source, arrival.path})) break;
-    if (!is_first && arrival.open && arrival.path.empty() && arrival.source.empty()) break;
+    if (!is_first && HG_TRY(must_come_first(arrival))) break;
 
     Staged staged = open(arrival);
     const auto size = staged.input ? staged.input->size() : 0;

@@ -28,6 +28,7 @@ class Round {
 
  private:
   [[nodiscard]] Staged open(const Arrival& arrival) const;
+  [[nodiscard]] Result<bool> must_come_first(const Arrival& arrival) const;
   [[nodiscard]] Status stage_group(std::span<const Arrival> arrivals, std::size_t size_max);
   [[nodiscard]] Status number(std::span<Staged> group) const;
   void judge_replace();

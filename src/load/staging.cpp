@@ -10,6 +10,7 @@
 #include "load/reject_tally.h"
 #include "load/wording.h"
 #include "table/file_reader.h"
+#include "table/file_series.h"
 
 namespace headgate {
 namespace {
@@ -22,14 +23,9 @@ constexpr std::uint64_t shared_file_input_bytes_min = 4 << 20;
 using MemoryBudget = std::atomic<std::int64_t>;
 
 std::int64_t bytes_of(const Decoded& decoded) {
-  std::size_t bytes = 0;
-  for (const Batch* batch : {&decoded.rows, &decoded.tombstones, &decoded.rejects}) {
-    bytes += batch->size() * batch->columns.size() * sizeof(std::string_view);
-    for (const ColumnValues& column : batch->columns) {
-      for (const std::string_view text : column.texts) bytes += text.size();
-    }
-  }
-  return static_cast<std::int64_t>(bytes);
+  return static_cast<std::int64_t>(memory_bytes_of(decoded.rows) +
+                                   memory_bytes_of(decoded.tombstones) +
+                                   memory_bytes_of(decoded.rejects));
 }
 
 /// Reads one arrival. With a budget it works on one thread, and in memory while that lasts.

@@ -1,0 +1,291 @@
+#include "load/erase.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
+
+#include "base/workers.h"
+#include "catalog/commits.h"
+#include "catalog/erasures.h"
+#include "catalog/pins.h"
+#include "load/erased_keys.h"
+#include "load/given_keys.h"
+#include "load/new_files.h"
+#include "load/open_rejects.h"
+#include "load/wording.h"
+#include "storage/files.h"
+#include "table/file_reader.h"
+#include "table/file_series.h"
+#include "table/index.h"
+#include "value/text.h"
+
+namespace headgate {
+namespace {
+
+constexpr std::size_t places_listed_max = 20;
+
+/// A load and a line of its file.
+using Place = std::pair<LoadId, std::int64_t>;
+
+/// What one file, present, held or kept for history, has of the keys.
+struct Finding {
+  FileRecord file;
+  /// The version of the table under which the file was written.
+  const Table* table;
+  PositionSet positions;
+  /// By the index of the key.
+  std::map<std::size_t, std::uint64_t> counts;
+  std::set<LoadId> loads;
+  /// Rejects whose key cannot be read, and those of them in which a key's text appears.
+  std::uint64_t unreadable = 0;
+  std::set<Place> suspects;
+  NewFiles replacement;
+};
+
+std::string listed(const std::vector<std::string>& items) {
+  std::string text;
+  for (const std::string& item : items | std::views::take(places_listed_max)) {
+    text += (text.empty() ? "" : ", ") + item;
+  }
+  if (items.size() <= places_listed_max) return text;
+  return fmt::format("{} and {} more", text, items.size() - places_listed_max);
+}
+
+/// Runs under the table's lock.
+class Eraser {
+ public:
+  Eraser(const Home& home, const Table& table, const Pin& pin, std::vector<GivenKey> keys)
+      : home_(home), table_(table), pin_(pin), keys_(std::move(keys)) {
+    for (const GivenKey& key : keys_) {
+      key_indexes_.try_emplace({key.digest.high, key.digest.low}, key_indexes_.size());
+    }
+  }
+
+  Result<EraseReport> run(std::size_t workers) {
+    HG_TRY(read_catalog());
+    HG_TRY(for_each_parallel(findings_.size(), workers, [&](std::size_t item, std::size_t) {
+      return search(findings_[item]).and_then([&] { return write_replacement(findings_[item]); });
+    }));
+    HG_TRY(home_.files().sync_folder(home_.path_of(table_folder(table_.id))));
+    return commit();
+  }
+
+ private:
+  Status read_catalog() {
+    Catalog& catalog = home_.catalog();
+    for (LoadRecord& load : HG_TRY(list_loads(catalog, {.table = table_.id}))) {
+      loads_.emplace(load.id, std::move(load));
+    }
+    for (const FileRecord& file : HG_TRY(all_files(catalog, table_.id))) {
+      const auto [version, is_new] = versions_.try_emplace(file.contract_version);
+      if (is_new) version->second = HG_TRY(table_at_version(catalog, table_.id, version->first));
+      findings_.push_back(
+          {.file = file, .table = &version->second, .replacement = NewFiles(home_)});
+    }
+    return {};
+  }
+
+  void match(Finding& finding, const Digest& key, Position position, LoadId load) const {
+    const auto found = key_indexes_.find({key.high, key.low});
+    if (found == key_indexes_.end()) return;
+    finding.positions.add(position);
+    ++finding.counts[found->second];
+    finding.loads.insert(load);
+  }
+
+  Status search(Finding& finding) const {
+    if (finding.file.kind == FileKind::rejects) {
+      return read_rows(home_, table_, finding.file, {}, [&](Batch& rejects, auto positions) {
+        return search_rejects(finding, rejects, positions);
+      });
+    }
+    std::vector<std::size_t> columns = table_.contract->primary_key;
+    columns.push_back(table_.contract->columns.size() + std::to_underlying(Lineage::load));
+    return read_rows(home_, table_, finding.file, {.columns = columns},
+                     [&](Batch& rows, auto positions) {
+                       for (std::size_t row = 0; row < rows.size(); ++row) {
+                         match(finding, key_digest(table_, rows, row), positions[row],
+                               column_of(rows, Lineage::load).integers[row]);
+                       }
+                       return Status();
+                     });
+  }
+
+  /// A reject's key is read under the contract that first read it, and else under the present one.
+  Status search_rejects(Finding& finding, const Batch& rejects,
+                        std::span<const Position> positions) const {
+    const auto& loads = column_of(rejects, Lineage::load).integers;
+    const std::span<const std::string_view> all = column_of(rejects, RejectColumn::record).texts;
+    for (std::size_t begin = 0, end = 0; begin < loads.size(); begin = end) {
+      const LoadId load = loads[begin];
+      while (end < loads.size() && loads[end] == load) ++end;
+      const auto entry = loads_.find(load);
+      if (entry == loads_.end()) {
+        return fail(Errc::corrupt, fmt::format("load {} is not in the ledger.", load));
+      }
+      const Layout layout = HG_TRY(layout_of(entry->second));
+      const auto records = all.subspan(begin, end - begin);
+      const auto keys_then = key_digests(*finding.table, layout, records);
+      const auto keys_now = key_digests(table_, layout, records);
+      for (std::size_t row = begin; row < end; ++row) {
+        if (const auto key =
+                keys_then[row - begin].or_else([&] { return keys_now[row - begin]; })) {
+          match(finding, *key, positions[row], load);
+          continue;
+        }
+        ++finding.unreadable;
+        if (mentions_key(all[row])) {
+          finding.suspects.emplace(load, column_of(rejects, Lineage::line).integers[row]);
+        }
+      }
+    }
+    return {};
+  }
+
+  [[nodiscard]] bool mentions_key(std::string_view text) const {
+    return std::ranges::any_of(keys_, [&](const GivenKey& key) { return key.appears_in(text); });
+  }
+
+  Status write_replacement(Finding& finding) const {
+    const FileRecord& file = finding.file;
+    if (finding.positions.empty()) return {};
+    // Damage must not pass into a file with a fresh checksum.
+    HG_TRY(stored_files({&file, 1})
+               .front()
+               .check(HG_TRY(checksum_file(home_.files(), home_.path_of(file.path)))));
+    const FileTarget target(home_, *finding.table, pin_, file.kind);
+    FileSeries series(target, file.partition, RowOrder::kept);
+    series.keep_to_one_file();
+    HG_TRY(read_rows(home_, *finding.table, file, {.except = &finding.positions},
+                     [&](Batch& rows, auto) { return series.write(rows); }));
+    HG_TRY(series.close_file());
+    finding.replacement.add(series.take_files());
+    return {};
+  }
+
+  /// History holds copies of the same records, so only present and held files count.
+  [[nodiscard]] EraseReport make_report() const {
+    EraseReport report{.keys = keys_.size()};
+    std::set<std::string> sent_files;
+    std::set<Place> suspects;
+    std::uint64_t unreadable = 0;
+    for (const Finding& finding : findings_) {
+      for (const LoadId load : finding.loads) {
+        if (const auto entry = loads_.find(load);
+            entry != loads_.end() && !entry->second.path.empty()) {
+          sent_files.insert(printable(entry->second.path, 1000));
+        }
+      }
+      suspects.insert(finding.suspects.begin(), finding.suspects.end());
+      if (finding.file.removed) continue;
+      unreadable += finding.unreadable;
+      (finding.file.kind == FileKind::rejects ? report.rejects : report.rows) +=
+          finding.positions.size();
+    }
+    report.unreached.emplace_back("Backups, exports and query results that were made earlier.");
+    if (!sent_files.empty()) {
+      report.unreached.push_back(fmt::format("The files that were sent: {}.",
+                                             listed({sent_files.begin(), sent_files.end()})));
+    }
+    if (unreadable > 0 || !suspects.empty()) {
+      std::vector<std::string> places;
+      places.reserve(suspects.size());
+      for (const auto& [load, line] : suspects) {
+        places.push_back(fmt::format("load {} line {}", load, line));
+      }
+      report.unreached.push_back(
+          fmt::format("{} whose key is unreadable. The key's text appears in {}.",
+                      counted(std::max<std::uint64_t>(unreadable, suspects.size()), "reject"),
+                      places.empty() ? "none" : listed(places)));
+    }
+    return report;
+  }
+
+  Status swap_file(Transaction& transaction, const Finding& finding) const {
+    const FileRecord& file = finding.file;
+    const auto replacement = finding.replacement.records();
+    HG_ASSERT(replacement.size() <= 1);
+    const Status swapped =
+        redact_file(transaction, file.id, replacement.empty() ? nullptr : replacement.data(),
+                    finding.positions);
+    if (!swapped || file.removed) return swapped;
+    for (const Run& run : HG_TRY(read_runs(home_, file))) {
+      const std::uint64_t count = finding.positions.count_in_range(run.begin, run.end);
+      if (count == 0) continue;
+      const bool are_rejects = file.kind == FileKind::rejects;
+      HG_TRY(count_dropped(transaction, run.landed_by(), are_rejects ? 0 : count,
+                           are_rejects ? count : 0));
+    }
+    return {};
+  }
+
+  Result<EraseReport> commit() {
+    EraseReport report = make_report();
+    Transaction transaction = HG_TRY(Transaction::begin(home_.catalog()));
+    HG_TRY(pin_.confirm(transaction));
+    HG_TRY(break_pins(transaction, table_.id, &pin_));
+    const CommitId commit = HG_TRY(add_commit(transaction, CommitKind::erase, home_.clock().now()));
+
+    // Only the reason why a file could not be read may quote its records.
+    for (auto& [id, load] : loads_) {
+      if (load.status != LoadStatus::failed || load.commit || !mentions_key(load.message)) continue;
+      load.message = "The file could not be read. The reason has been erased.";
+      HG_TRY(put_load(transaction, load));
+    }
+    std::vector<Erasure> erasures(keys_.size(), {.table = table_.id, .commit = commit});
+    for (const Finding& finding : findings_) {
+      if (finding.positions.empty()) continue;
+      HG_TRY(swap_file(transaction, finding));
+      if (finding.file.removed) continue;
+      for (const auto& [key, count] : finding.counts) {
+        (finding.file.kind == FileKind::rejects ? erasures[key].rejects : erasures[key].rows) +=
+            count;
+      }
+    }
+    for (std::size_t key = 0; key < keys_.size(); ++key) {
+      erasures[key].key = keys_[key].digest;
+      for (const std::string& place : report.unreached) add_sentence(erasures[key].message, place);
+      HG_TRY(add_erasure(transaction, erasures[key]));
+    }
+    for (Finding& finding : findings_) finding.replacement.keep();
+    HG_TRY(transaction.commit());
+    return report;
+  }
+
+  const Home& home_;
+  const Table& table_;
+  const Pin& pin_;
+  std::vector<GivenKey> keys_;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> key_indexes_;
+  std::map<LoadId, LoadRecord> loads_;
+  std::map<int, Table> versions_;
+  std::vector<Finding> findings_;
+};
+
+Result<EraseReport> erase_under_lock(const Home& home, TableId table_id,
+                                     std::span<const std::string> key, std::size_t workers) {
+  const auto lock = HG_TRY(home.lock_table(table_id));
+  const Pin pin = HG_TRY(Pin::take(home, table_id, CommitId{0}));
+  const Table table = HG_TRY(get_table(home.catalog(), table_id));
+  if (table.contract->primary_key.empty()) {
+    return fail(Errc::refused, fmt::format("{} has no primary key, so no key names its rows. Load "
+                                           "the rows to keep into a new table, and drop this one.",
+                                           table.name.brief()));
+  }
+  return Eraser(home, table, pin, HG_TRY(parse_keys(table, key))).run(workers);
+}
+
+}  // namespace
+
+Result<EraseReport> erase(const Home& home, TableId table, std::span<const std::string> key,
+                          std::size_t workers) {
+  EraseReport report = HG_TRY(erase_under_lock(home, table, key, workers));
+  HG_TRY(collect_garbage(home, table));
+  HG_TRY(home.catalog().scrub());
+  return report;
+}
+
+}  // namespace headgate

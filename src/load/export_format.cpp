@@ -1,0 +1,110 @@
+#include "load/export_format.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "decode/reread.h"
+#include "value/json_document.h"
+#include "value/numbers.h"
+#include "value/text.h"
+
+namespace headgate::export_format {
+namespace {
+
+std::string in_quotes(std::string_view text) {
+  std::string cell = "\"";
+  for (const char character : text) cell.append(character == '"' ? 2 : 1, character);
+  return cell + '"';
+}
+
+bool needs_guard(std::string_view text) {
+  const std::size_t first = text.find_first_not_of("' ");
+  if (first == std::string_view::npos) return false;
+  text.remove_prefix(first);
+  return std::string_view("=+-@\t\r\n").contains(text.front()) && !NumberText::parse(text);
+}
+
+}  // namespace
+
+bool is_own_field(std::string_view name) {
+  return std::ranges::contains(
+      std::array{load_field, ordinal_field, line_field, record_field, reason_field}, name);
+}
+
+std::vector<Cell> cells_of(const Layout& layout, std::string_view record) {
+  std::vector<Cell> cells;
+  for (const std::string_view written : split_csv_record(layout, record)) {
+    Cell cell{.text = csv_cell_text(written)};
+    cell.quoted = in_quotes(cell.text) == written;
+    if (!cell.quoted) cell.text = written;
+    cells.push_back(std::move(cell));
+  }
+  if (std::ranges::all_of(cells, &Cell::quoted)) {
+    for (Cell& cell : cells) cell.quoted = !cell.text.empty();
+  }
+  return cells;
+}
+
+std::vector<Cell> header_cells(const Layout& layout) {
+  std::vector<Cell> cells = cells_of(layout, layout.header);
+  while (!cells.empty() && cells.back().text.empty()) cells.pop_back();
+  return cells;
+}
+
+std::string join_cells(std::span<const Cell> cells, char separator) {
+  std::string record;
+  for (const Cell& cell : cells) {
+    if (&cell != cells.data()) record += separator;
+    // Any separator, since a spreadsheet may split at another than ours and find a formula there.
+    const bool needs_quotes = cell.text.find_first_of(",;|\t\"\r\n") != std::string::npos;
+    record += cell.quoted || needs_quotes ? in_quotes(cell.text) : cell.text;
+  }
+  return record;
+}
+
+std::vector<std::string> column_keys(const Contract& contract, std::span<const Cell> header) {
+  std::vector<std::string> keys;
+  std::map<std::string, int> uses;
+  for (const Cell& name : header) {
+    const auto column = contract.find_header(name.text);
+    const std::string key = column ? fmt::format("column {}", *column) : "extra " + name.text;
+    keys.push_back(fmt::format("{} {}", uses[key]++, key));
+  }
+  return keys;
+}
+
+std::string guarded(std::string_view text) {
+  return fmt::format("{}{}", needs_guard(text) ? "'" : "", text);
+}
+
+std::string unguarded(std::string_view text) {
+  return std::string(text.starts_with('\'') && needs_guard(text) ? text.substr(1) : text);
+}
+
+std::string members_text(const JsonNode& object) {
+  std::string members;
+  for (const auto [name, value] : object.members()) {
+    if (is_own_field(name.text())) continue;
+    members += fmt::format("{}{}:{}", members.empty() ? "" : ",", name.raw(), value.raw());
+  }
+  // JSON has line ends only between tokens.
+  std::ranges::replace_if(members, [](char byte) { return byte == '\n' || byte == '\r'; }, ' ');
+  return members;
+}
+
+std::optional<std::string> members_of(const Layout& layout, std::string_view record) {
+  JsonDocument document;
+  if (layout.format != FileFormat::json || !is_utf8(record) || !document.parse(record) ||
+      document.root().kind != JsonKind::object) {
+    return std::nullopt;
+  }
+  for (const auto member : document.root().members()) {
+    if (is_own_field(member.name.text())) return std::nullopt;
+  }
+  return members_text(document.root());
+}
+
+}  // namespace headgate::export_format
