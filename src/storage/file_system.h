@@ -21,6 +21,8 @@ class OutputFile {
   [[nodiscard]] virtual Status append(std::string_view bytes) = 0;
   /// Starts writing what has been appended to disk, without waiting, so that sync() is short.
   virtual void start_write_back() = 0;
+  /// A hint that what has lately been written back will not be read soon.
+  virtual void drop_cached() {}
   /// Makes the bytes durable. The file's name also needs FileSystem::sync_folder().
   [[nodiscard]] virtual Status sync() = 0;
 };
@@ -76,6 +78,14 @@ class FileSystem {
 
   /// Waits for the lock that `path` names, creating that file if need be.
   [[nodiscard]] virtual Result<std::unique_ptr<FileLock>> lock(const std::string& path) = 0;
+
+  /// Shows that the caller is alive, by a lock that any number may hold at once. A file system
+  /// that cannot do so gives null, and then never says that `path` is abandoned.
+  [[nodiscard]] virtual Result<std::unique_ptr<FileLock>> attend(const std::string& /*path*/) {
+    return nullptr;
+  }
+  /// Whether it is certain that nobody attends `path` at this moment.
+  [[nodiscard]] virtual bool is_abandoned(const std::string& /*path*/) { return false; }
 };
 
 [[nodiscard]] FileSystem& local_file_system();

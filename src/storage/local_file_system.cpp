@@ -134,6 +134,13 @@ class LocalOutput final : public OutputFile {
     written_back_ = end;
   }
 
+  void drop_cached() override {
+    // The system passes over pages that are still being written, so each is offered several times.
+    const off_t begin = std::max<off_t>(0, written_back_ - (16 << 20));
+    const off_t end = written_back_ - (3 << 20);
+    if (end > begin) ::posix_fadvise(file_.number(), begin, end - begin, POSIX_FADV_DONTNEED);
+  }
+
   Status sync() override {
     if (uninterrupted([&] { return ::fdatasync(file_.number()); }) != 0) {
       return file_.failure("sync");
@@ -171,6 +178,15 @@ class LocalLock final : public FileLock {
  private:
   Descriptor file_;
 };
+
+/// A lock from flock belongs to the descriptor, so it excludes other threads too.
+Result<std::unique_ptr<FileLock>> take_lock(const std::string& path, int operation) {
+  Descriptor file = HG_TRY(Descriptor::open(path, O_RDWR | O_CREAT, "lock"));
+  if (uninterrupted([&] { return ::flock(file.number(), operation); }) != 0) {
+    return file.failure("lock");
+  }
+  return std::make_unique<LocalLock>(std::move(file));
+}
 
 class LocalFileSystem final : public FileSystem {
  public:
@@ -259,12 +275,15 @@ class LocalFileSystem final : public FileSystem {
   }
 
   Result<std::unique_ptr<FileLock>> lock(const std::string& path) override {
-    // A lock from flock belongs to the descriptor, so it excludes other threads too.
-    Descriptor file = HG_TRY(Descriptor::open(path, O_RDWR | O_CREAT, "lock"));
-    if (uninterrupted([&] { return ::flock(file.number(), LOCK_EX); }) != 0) {
-      return file.failure("lock");
-    }
-    return std::make_unique<LocalLock>(std::move(file));
+    return take_lock(path, LOCK_EX);
+  }
+
+  Result<std::unique_ptr<FileLock>> attend(const std::string& path) override {
+    return take_lock(path, LOCK_SH);
+  }
+
+  bool is_abandoned(const std::string& path) override {
+    return take_lock(path, LOCK_EX | LOCK_NB).has_value();
   }
 };
 

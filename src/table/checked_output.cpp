@@ -5,7 +5,7 @@
 namespace headgate {
 namespace {
 
-constexpr std::uint64_t write_back_bytes = 4 * hash_block_bytes;
+constexpr std::size_t small_piece_bytes = 64 << 10;
 
 }  // namespace
 
@@ -33,8 +33,14 @@ void CheckedOutput::write_block() {
 
 Status CheckedOutput::write(std::string_view bytes) {
   if (!file_) file_ = HG_TRY(files_->create(path_));
-  HG_TRY(file_->append(bytes));
-  if (written_ % write_back_bytes < bytes.size()) file_->start_write_back();
+  const std::size_t piece = caching_ == Caching::keep ? small_piece_bytes : bytes.size();
+  for (std::size_t at = 0; at < bytes.size(); at += piece) {
+    HG_TRY(file_->append(bytes.substr(at, piece)));
+  }
+  if (bytes.size() == hash_block_bytes) {
+    file_->start_write_back();
+    if (caching_ == Caching::drop) file_->drop_cached();
+  }
   return {};
 }
 

@@ -14,11 +14,21 @@
 
 namespace headgate {
 
+/// What becomes of a file's pages in the system's cache. Taking memory that has lain idle can cost
+/// more than encoding what goes into it, above all in a virtual machine.
+enum class Caching : std::uint8_t {
+  /// They are given back once written, so that a few of them serve the whole file.
+  drop,
+  /// They are filled in small pieces, which the system finds in memory that is already in use.
+  keep,
+};
+
 /// A new file that is written a block at a time, each hashed while it is in the cache. It is not
 /// created until there is a block to write. The first failure is kept, and later calls do nothing.
 class CheckedOutput {
  public:
-  CheckedOutput(FileSystem& files, std::string path) : files_(&files), path_(std::move(path)) {}
+  CheckedOutput(FileSystem& files, std::string path, Caching caching)
+      : files_(&files), path_(std::move(path)), caching_(caching) {}
 
   void append(std::string_view bytes);
   /// Adds zeros up to a multiple of eight bytes.
@@ -37,6 +47,7 @@ class CheckedOutput {
 
   FileSystem* files_;
   std::string path_;
+  Caching caching_;
   std::unique_ptr<OutputFile> file_;
   Status status_;
   Buffer<char> block_;

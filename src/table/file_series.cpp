@@ -85,7 +85,8 @@ Status FileSeries::write_pages(const Batch& rows) {
     HG_TRY(open_->index.write(rows, first, count));
     open_->record.rows += count;
     first += count;
-    if (open_->record.rows == file_rows_max || open_->parquet.is_full() || open_->index.is_full()) {
+    const bool is_full = may_split_ && (open_->parquet.is_full() || open_->index.is_full());
+    if (open_->record.rows == file_rows_max || is_full) {
       HG_TRY(finish_open_file());
     }
   }

@@ -49,6 +49,9 @@ class FileSeries {
   /// Removes the files that have not been taken.
   ~FileSeries();
 
+  /// For rows that one file has held before: they make one file again, even if it is a little over.
+  void keep_to_one_file() { may_split_ = false; }
+
   [[nodiscard]] Status write(const Batch& rows);
   /// Writes out what it holds, and leaves the file open.
   [[nodiscard]] Status release_memory();
@@ -68,6 +71,7 @@ class FileSeries {
   const FileTarget* target_;
   std::string partition_;
   RowOrder order_;
+  bool may_split_ = true;
   /// Rows too few to make a page.
   Batch waiting_;
   std::size_t waiting_bytes_ = 0;

@@ -18,7 +18,8 @@ static_assert(std::endian::native == std::endian::little,
 
 [[nodiscard]] inline std::uint64_t fold_product(std::uint64_t left, std::uint64_t right) {
   const auto product = static_cast<unsigned __int128>(left) * right;
-  return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
+  // Taking both halves from `product` makes GCC pass them through the stack.
+  return (left * right) ^ static_cast<std::uint64_t>(product >> 64);
 }
 
 /// Up to 16 bytes, filled up with zeros.

@@ -40,7 +40,7 @@ HG_VECTORIZED void take_excesses(std::int64_t* ordinals, std::int64_t count, Seg
 
 IndexWriter::IndexWriter(const Contract& contract, FileKind kind, FileSystem& files,
                          std::string path)
-    : output_(files, std::move(path)) {
+    : output_(files, std::move(path), Caching::keep) {
   if (kind != FileKind::rejects && !contract.primary_key.empty()) keys_.emplace(contract);
 }
 

@@ -19,6 +19,30 @@ std::uint32_t size_of(ColumnType type) {
   });
 }
 
+constexpr std::size_t uuid_bytes = 36;
+constexpr std::size_t packed_uuid_bytes = 17;
+
+/// Writes a byte that UTF-8 never has, then the digits, two to a byte. Says whether it is a UUID.
+bool pack_uuid(const char* text, char* to) {
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  std::uint64_t wrong = 0;
+  // Takes eight characters at once, and checks them by spelling their values out again.
+  const auto digits_at = [&](std::size_t first_four, std::size_t last_four) {
+    const std::uint64_t spelling =
+        read_unaligned<std::uint32_t>(text + first_four) |
+        (std::uint64_t{read_unaligned<std::uint32_t>(text + last_four)} << 32);
+    const std::uint64_t digits =
+        ((spelling & (15 * ones)) + (9 * ((spelling >> 6) & ones))) & (15 * ones);
+    const std::uint64_t letters = ((digits + (6 * ones)) >> 4) & ones;
+    wrong |= spelling ^ (digits + ('0' * ones) + (('a' - '0' - 10) * letters));
+    return digits;
+  };
+  *to++ = '\xff';
+  to = write_unaligned(digits_at(0, 4) | (digits_at(9, 14) << 4), to);
+  write_unaligned(digits_at(19, 24) | (digits_at(28, 32) << 4), to);
+  return wrong == 0 && text[8] == '-' && text[13] == '-' && text[18] == '-' && text[23] == '-';
+}
+
 char* write_sortable(std::int64_t value, char* to) {
   return write_unaligned(std::byteswap(static_cast<std::uint64_t>(value) ^ sign_bit), to);
 }
@@ -43,6 +67,7 @@ KeyEncoder::KeyEncoder(const Contract& contract)
     return size == varying_size ? sizeof(std::uint32_t) : size;
   };
   for (const std::size_t column : key_) {
+    parts_.push_back({.type = contract.columns[column].type});
     const std::uint32_t size = size_of(contract.columns[column].type);
     // The last part of a key needs no length: it is all that is left.
     if (size != varying_size || column != key_.back()) fixed_bytes_ += fixed_part(size);
@@ -53,10 +78,14 @@ KeyEncoder::KeyEncoder(const Contract& contract)
 
 void KeyEncoder::encode(const Batch& rows, std::size_t first, std::size_t count) {
   sizes_.assign(count, fixed_bytes_);
-  measure(rows, first);
-  for (const std::size_t column : key_) {
-    write_key_part(rows.columns[column], first, column == key_.back());
+  packed_.clear();
+  for (std::size_t part = 0; part < key_.size(); ++part) {
+    take_part(rows.columns[key_[part]], first, parts_[part]);
+    add_text_sizes(parts_[part], 0);
   }
+  if (order_by_) add_text_sizes(rows.columns[*order_by_], first);
+  place_records();
+  for (const ColumnValues& part : parts_) write_key_part(part, &part == &parts_.back());
 
   hashes_.resize(count);
   const char* record = records_.data();
@@ -67,17 +96,28 @@ void KeyEncoder::encode(const Batch& rows, std::size_t first, std::size_t count)
   if (order_by_) write_order(rows.columns[*order_by_], first);
 }
 
-void KeyEncoder::measure(const Batch& rows, std::size_t first) {
-  const std::span sizes(sizes_);
-  const auto add_texts = [&](const ColumnValues& column) {
-    if (size_of(column.type) != varying_size) return;
-    for (std::size_t row = 0; row < sizes.size(); ++row) {
-      sizes[row] += column.texts[first + row].size();
+void KeyEncoder::take_part(const ColumnValues& column, std::size_t first, ColumnValues& part) {
+  part.resize(sizes_.size());
+  part.visit([&]<class T>(Buffer<T>& to) {
+    column.visit([&]<class U>(const Buffer<U>& from) {
+      if constexpr (std::is_same_v<T, U>) std::copy_n(&from[first], to.size(), to.data());
+    });
+  });
+  for (std::string_view& text : part.texts) {
+    if (text.size() == uuid_bytes && pack_uuid(text.data(), packed_.reserve(packed_uuid_bytes))) {
+      text = packed_.commit(packed_uuid_bytes);
     }
-  };
-  for (const std::size_t column : key_) add_texts(rows.columns[column]);
-  if (order_by_) add_texts(rows.columns[*order_by_]);
+  }
+}
 
+void KeyEncoder::add_text_sizes(const ColumnValues& column, std::size_t first) {
+  if (size_of(column.type) != varying_size) return;
+  const std::string_view* text = &column.texts[first];
+  for (std::uint32_t& size : sizes_) size += text++->size();
+}
+
+void KeyEncoder::place_records() {
+  const std::span sizes(sizes_);
   std::size_t total = 0;
   for (const std::uint32_t size : sizes) total += size;
   records_.resize(total);
@@ -90,11 +130,11 @@ void KeyEncoder::measure(const Batch& rows, std::size_t first) {
   }
 }
 
-void KeyEncoder::write_key_part(const ColumnValues& column, std::size_t first, bool is_last) {
+void KeyEncoder::write_key_part(const ColumnValues& part, bool is_last) {
   // A padded copy spills into the next record, which is harmless only while that is still empty.
   const bool may_spill = key_.size() == 1;
-  column.visit([&]<class T>(const Buffer<T>& values) {
-    const T* value = values.data() + first;
+  part.visit([&]<class T>(const Buffer<T>& values) {
+    const T* value = values.data();
     for (char*& to : cursors_) {
       if constexpr (std::is_same_v<T, std::string_view>) {
         if (!is_last) to = write_unaligned<std::uint32_t>(value->size(), to);

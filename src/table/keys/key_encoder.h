@@ -14,14 +14,13 @@
 namespace headgate {
 
 /// Makes each row's record: its key, in bytes that are equal only for equal keys, and then its
-/// `orderBy` value, in bytes that sort as the values do.
+/// `orderBy` value, in bytes that sort as the values do. A UUID in lower case takes 17 bytes.
 class KeyEncoder {
  public:
   /// The contract must have a key.
   explicit KeyEncoder(const Contract& contract);
 
-  /// Encodes rows [first, first + count). What it gives lasts until the next call, and while
-  /// `rows` does.
+  /// Encodes rows [first, first + count). What it gives lasts until the next call.
   void encode(const Batch& rows, std::size_t first, std::size_t count);
 
   /// One after another.
@@ -33,8 +32,10 @@ class KeyEncoder {
   [[nodiscard]] std::uint32_t order_bytes() const { return order_bytes_; }
 
  private:
-  void measure(const Batch& rows, std::size_t first);
-  void write_key_part(const ColumnValues& column, std::size_t first, bool is_last);
+  void take_part(const ColumnValues& column, std::size_t first, ColumnValues& part);
+  void add_text_sizes(const ColumnValues& column, std::size_t first);
+  void place_records();
+  void write_key_part(const ColumnValues& part, bool is_last);
   void write_order(const ColumnValues& column, std::size_t first);
 
   std::vector<std::size_t> key_;
@@ -43,6 +44,9 @@ class KeyEncoder {
   /// Of a record, without the bytes of its texts.
   std::uint32_t fixed_bytes_ = 0;
 
+  /// The rows' key columns, with their UUIDs packed.
+  std::vector<ColumnValues> parts_;
+  TextArena packed_;
   Buffer<char> records_;
   Buffer<std::uint32_t> sizes_;
   Buffer<std::uint64_t> hashes_;

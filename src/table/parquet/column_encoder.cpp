@@ -1,7 +1,7 @@
 #include "table/parquet/column_encoder.h"
 
 #include <algorithm>
-#include <bit>
+
 #include <utility>
 
 #include "table/parquet/packing.h"
@@ -75,6 +75,7 @@ void ColumnEncoder::add_page(const ColumnValues& column, std::size_t first, std:
     append_levels(present, kept, memory_->page);
   }
 
+  TextPage page{.texts_offset = memory_->page.size()};
   const auto integers = [&] {
     return without_nulls(&column.integers[first], present, kept, memory_->integers);
   };
@@ -93,10 +94,12 @@ void ColumnEncoder::add_page(const ColumnValues& column, std::size_t first, std:
         return encode_decimals(
             without_nulls(&column.decimals[first], present, kept, memory_->decimals));
       default:
-        return encode_texts(without_nulls(&column.texts[first], present, kept, memory_->texts));
+        page.texts = without_nulls(&column.texts[first], present, kept, memory_->texts);
+        return encode_texts(page.texts);
     }
   }();
-  chunk_.pages.push_back(store(memory_->page.view(), count, encoding));
+  page.bytes = memory_->page.view();
+  chunk_.pages.push_back(store(page, count, encoding));
 }
 
 PageEncoding ColumnEncoder::encode_booleans(std::span<const std::int64_t> values) {
@@ -206,7 +209,8 @@ EncodedPage ColumnEncoder::store_dictionary() {
       .offset = offset, .bytes = pages.size() - offset, .values = numbers_.size() + texts_.size()};
 }
 
-EncodedPage ColumnEncoder::store(std::string_view body, std::size_t values, PageEncoding encoding) {
+EncodedPage ColumnEncoder::store(const TextPage& page, std::size_t values, PageEncoding encoding) {
+  const std::string_view body = page.bytes;
   Buffer<char>& pages = memory_->pages;
   const std::size_t offset = pages.size();
   if (!is_compressed(field_)) {
@@ -214,7 +218,7 @@ EncodedPage ColumnEncoder::store(std::string_view body, std::size_t values, Page
   } else if (encoding == PageEncoding::dictionary) {
     append_as_literal(body, pages);
   } else {
-    compressor_.append(body, pages);
+    compressor_.append(page, values, memory_->allowance, pages);
   }
   memory_->uncompressed_bytes += body.size();
   return {.offset = offset,

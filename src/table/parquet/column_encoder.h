@@ -21,6 +21,7 @@ struct EncoderMemory {
   /// The finished pages of the open row group.
   Buffer<char> pages;
   std::size_t uncompressed_bytes = 0;
+  SizeAllowance allowance;
 
   /// The page being built.
   Buffer<char> page;
@@ -63,6 +64,7 @@ class ColumnEncoder {
   /// Makes a page of rows [first, first + count).
   void add_page(const ColumnValues& column, std::size_t first, std::size_t count);
   [[nodiscard]] EncodedChunk finish_chunk();
+
   [[nodiscard]] std::size_t dictionary_bytes() const {
     return numbers_.memory_bytes() + texts_.memory_bytes();
   }
@@ -79,7 +81,7 @@ class ColumnEncoder {
   [[nodiscard]] bool try_dictionary(Dictionary<Value>& dictionary, std::span<const Value> values);
   void give_up_dictionary();
   [[nodiscard]] EncodedPage store_dictionary();
-  [[nodiscard]] EncodedPage store(std::string_view body, std::size_t values, PageEncoding encoding);
+  [[nodiscard]] EncodedPage store(const TextPage& page, std::size_t values, PageEncoding encoding);
 
   Field field_;
   EncoderMemory* memory_;

@@ -12,7 +12,7 @@ constexpr std::size_t entry_count_max = std::numeric_limits<std::uint16_t>::max(
 constexpr std::size_t text_bytes_max = 4096;
 /// So sparse that few values are pushed from their first slot.
 constexpr std::size_t slots_per_entry = 8;
-constexpr std::size_t prefetch_distance = 12;
+constexpr std::size_t prefetch_distance = 32;
 
 std::uint32_t hash_of(std::int64_t value) {
   return fold_product(value ^ 0x243f6a8885a308d3, 0x9e3779b97f4a7c15) >> 32;
@@ -78,18 +78,27 @@ void Dictionary<Value>::find_quickly(std::span<const Value> values,
   std::uint32_t* hashes = scratch.hashes.data();
   std::uint32_t* miss = scratch.misses.data();
 
-  for (std::size_t row = 0; row < count; ++row) {
-    hashes[row] = hash_of(values[row]);
-    indexes[row] = slots[hashes[row] & mask];
-  }
-  for (std::size_t row = 0; row < count; ++row) {
-    if (is_text && row + prefetch_distance < count) {
-      const char* entry = plain_.data() + offsets_[indexes[row + prefetch_distance]];
-      __builtin_prefetch(entry);
-      __builtin_prefetch(entry + 64);
+  const char* plain = plain_.data();
+
+  // Between two pages the table leaves the cache. Short loops let many misses overlap.
+  for (std::size_t row = 0; row < count; ++row) hashes[row] = hash_of(values[row]);
+  for (std::size_t row = 0; row < count; ++row) indexes[row] = slots[hashes[row] & mask];
+  if constexpr (is_text) {
+    scratch.offsets.assign(count + prefetch_distance, 0);
+    std::uint32_t* offsets = scratch.offsets.data();
+    for (std::size_t row = 0; row < count; ++row) offsets[row] = offsets_[indexes[row]];
+    for (std::size_t row = 0; row < count; ++row) {
+      const char* ahead = plain + offsets[row + prefetch_distance];
+      __builtin_prefetch(ahead);
+      __builtin_prefetch(ahead + values[row].size());
+      *miss = row;
+      miss += is_same(values[row], text_at(plain + offsets[row])) ? 0 : 1;
     }
-    *miss = row;
-    miss += is_same(values[row], at(indexes[row])) ? 0 : 1;
+  } else {
+    for (std::size_t row = 0; row < count; ++row) {
+      *miss = row;
+      miss += values[row] == read_unaligned<Value>(plain + (indexes[row] * sizeof(Value))) ? 0 : 1;
+    }
   }
   scratch.misses.resize(miss - scratch.misses.data());
 }

@@ -15,6 +15,7 @@ struct DictionaryScratch {
   /// What Dictionary::encode() gives.
   Buffer<std::uint16_t> indexes;
   Buffer<std::uint32_t> hashes;
+  Buffer<std::uint32_t> offsets;
   Buffer<std::uint32_t> misses;
 };
 
@@ -32,8 +33,7 @@ class Dictionary {
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] Value at(std::size_t index) const {
     if constexpr (is_text) {
-      const char* entry = plain_.data() + offsets_[index];
-      return {entry + sizeof(std::uint32_t), read_unaligned<std::uint32_t>(entry)};
+      return text_at(plain_.data() + offsets_[index]);
     } else {
       return read_unaligned<Value>(plain_.data() + (index * sizeof(Value)));
     }
@@ -46,6 +46,10 @@ class Dictionary {
 
  private:
   static constexpr bool is_text = std::is_same_v<Value, std::string_view>;
+
+  static std::string_view text_at(const char* entry) {
+    return {entry + sizeof(std::uint32_t), read_unaligned<std::uint32_t>(entry)};
+  }
 
   /// Looks only in each value's first slot, without branching, and lists those it did not find.
   void find_quickly(std::span<const Value> values, DictionaryScratch& scratch) const;

@@ -1,23 +1,41 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 #include "base/buffer.h"
+#include "table/parquet/affix_compressor.h"
 
 namespace headgate {
 
-/// Appends `bytes` in Snappy's format without compressing them. A column chunk has one codec, and
-/// this lets each of its pages choose.
-void append_as_literal(std::string_view bytes, Buffer<char>& out);
+/// What a file's columns may together add to each row, over Snappy, by compressing sooner.
+struct SizeAllowance {
+  double row_bytes = 0;
+  double taken = 0;
+};
 
-/// Compresses one column's pages with Snappy for as long as that pays.
+/// Puts one column's pages into Snappy's format, in the quickest way that a recent sample showed
+/// to be nearly as small as Snappy's own.
 class PageCompressor {
  public:
-  void append(std::string_view page, Buffer<char>& out);
+  /// A page that is not of texts has none.
+  void append(const TextPage& page, std::size_t rows, SizeAllowance& allowance, Buffer<char>& out);
 
  private:
-  std::size_t pages_to_skip_ = 0;
+  enum class Method : std::uint8_t { literal, affixes, snappy };
+
+  /// Works at the end of `out`, and leaves it as it was.
+  void choose_method(const TextPage& page, std::size_t rows, SizeAllowance& allowance,
+                     Buffer<char>& out);
+
+  Method method_ = Method::snappy;
+  /// Its part of the allowance.
+  double taken_ = 0;
+  AffixKeys keys_;
+  /// What the method left of the sample.
+  double sample_ratio_ = 1;
+  std::size_t pages_until_sample_ = 0;
 };
 
 }  // namespace headgate

@@ -14,9 +14,12 @@ constexpr std::size_t group_rows_max = 1 << 19;
 constexpr std::size_t group_uncompressed_bytes_max = 128 * mebibyte;
 constexpr std::size_t group_dictionary_bytes_max = 32 * mebibyte;
 
+/// How much larger than with Snappy throughout a file may be, for the sake of speed.
+constexpr double allowed_share = 0.08;
+
 /// Wide tables get larger groups, lest their chunks be mostly metadata.
 std::size_t group_bytes_max(std::size_t columns) {
-  return std::clamp(columns * (32 << 10), 16 * mebibyte, 48 * mebibyte);
+  return std::clamp(columns * (32 << 10), 12 * mebibyte, 48 * mebibyte);
 }
 
 std::size_t dictionary_bytes_max(std::size_t columns) {
@@ -27,7 +30,7 @@ std::size_t dictionary_bytes_max(std::size_t columns) {
 
 ParquetWriter::ParquetWriter(const std::vector<Field>& fields, FileSystem& files, std::string path)
     : fields_(&fields),
-      output_(files, std::move(path)),
+      output_(files, std::move(path), Caching::drop),
       container_(fields, output_),
       extremes_(fields.size()) {}
 
@@ -38,9 +41,13 @@ Status ParquetWriter::write(const Batch& rows, std::size_t first, std::size_t co
       encoders_.emplace_back(field, dictionary_bytes_max(fields_->size()), memory_);
     }
   }
+  const std::size_t bytes_before = memory_.pages.size();
   for (std::size_t index = 0; index < encoders_.size(); ++index) {
     encoders_[index].add_page(rows.columns[index], first, count);
   }
+  memory_.allowance.row_bytes = allowed_share *
+                                static_cast<double>(memory_.pages.size() - bytes_before) /
+                                static_cast<double>(count);
   group_rows_ += count;
   return is_row_group_full() ? end_row_group() : Status();
 }
@@ -82,6 +89,8 @@ bool ParquetWriter::is_full() const {
 
 Result<Checksum> ParquetWriter::finish() {
   HG_TRY(end_row_group());
+  encoders_.clear();
+  memory_ = {};
   HG_TRY(container_.write_footer());
   return output_.finish();
 }

@@ -54,6 +54,20 @@ TEST(Election, ComparesWholeKeys) {
             std::vector<Position>{0});
 }
 
+TEST(Election, KeepsNearlyEqualUuidsApart) {
+  const std::string uuid = "01234567-89ab-cdef-0123-456789abcdef";
+  std::vector<Row> rows = {{uuid}};
+  for (std::size_t at = 0; at < uuid.size(); ++at) {
+    for (int byte = 0; byte < 128; ++byte) {
+      if (byte != uuid[at])
+        rows.push_back({std::string(uuid).replace(at, 1, 1, static_cast<char>(byte))});
+    }
+  }
+  rows.push_back({uuid});
+  EXPECT_EQ(losers_of(R"("primaryKey":["a"],"properties":{"a":{"type":"string"}})", rows),
+            std::vector<Position>{0});
+}
+
 TEST(Election, OrdersEveryType) {
   const auto check = [](const std::string& schema, const std::vector<Cell>& ascending) {
     std::vector<Row> rows;

@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <snappy.h>
 
 #include <functional>
 #include <limits>
@@ -9,7 +10,9 @@
 #include "table/bounds.h"
 #include "table/election.h"
 #include "table/index.h"
+#include "table/parquet/affix_compressor.h"
 #include "table/scratch_table.h"
+#include "table/short_hash.h"
 #include "table/table_writer.h"
 
 namespace headgate::sandbox {
@@ -104,6 +107,29 @@ TEST(Files, KeepEveryType) {
     round_trip_with_nulls(decimal(precision), [&](auto row) -> Cell {
       return Decimal{(row % 2 == 0 ? 1 : -1) * (most - (below(1'000'000) * (row % 3) % most))};
     });
+  }
+}
+
+TEST(Files, CompressAffixesAsSnappyReadsThem) {
+  std::mt19937_64 random(5);
+  for (int trial = 0; trial < 200; ++trial) {
+    const auto piece = [&](std::size_t longest) {
+      return std::string(random() % 3 * (random() % longest), static_cast<char>(random() % 3));
+    };
+    std::vector<std::string> texts(random() % (trial % 10 == 0 ? 3000 : 30));
+    Buffer<char> page(piece(50));
+    const std::size_t texts_offset = page.size();
+    for (std::string& each : texts) {
+      each = piece(40) + piece(5) + piece(40);
+      write_unaligned<std::uint32_t>(each.size(), page.extend(4));
+      page.append(each);
+    }
+    const std::vector<std::string_view> views(texts.begin(), texts.end());
+    Buffer<char> compressed;
+    append_by_affixes({page.view(), texts_offset, views}, {}, compressed);
+    std::string restored;
+    ASSERT_TRUE(snappy::Uncompress(compressed.data(), compressed.size(), &restored)) << trial;
+    ASSERT_EQ(restored, page.view()) << trial;
   }
 }
 
