@@ -32,7 +32,7 @@ class Buffer {
   }
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
-  ~Buffer() { std::free(data_); }
+  ~Buffer() { std::free(static_cast<void*>(data_)); }
 
   [[nodiscard]] T* data() { return data_; }
   [[nodiscard]] const T* data() const { return data_; }
@@ -81,7 +81,7 @@ class Buffer {
  private:
   [[gnu::noinline]] void grow(std::size_t capacity) {
     capacity_ = std::max(capacity, capacity_ * 2);
-    void* grown = std::realloc(data_, (capacity_ * sizeof(T)) + padding_bytes);
+    void* grown = std::realloc(static_cast<void*>(data_), (capacity_ * sizeof(T)) + padding_bytes);
     HG_ASSERT(grown != nullptr && "memory is available");
     data_ = static_cast<T*>(grown);
   }

@@ -96,8 +96,7 @@ Status RivalFinder::look_up_leads(std::uint32_t file) {
       for (const IndexEntry entry : entries_[lead]) lead_hashes_.push_back(make_entry(entry, 0));
     }
     std::ranges::sort(lead_hashes_);
-    lead_hashes_.resize(std::unique(lead_hashes_.begin(), lead_hashes_.end()) -
-                        lead_hashes_.begin());
+    lead_hashes_.resize(std::ranges::unique(lead_hashes_).begin() - lead_hashes_.begin());
   }
   for (const IndexEntry least : lead_hashes_) {
     const auto entries = indexes_[file].entries_between(least, least | (file_rows_max - 1));

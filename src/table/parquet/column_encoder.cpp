@@ -113,6 +113,7 @@ PageEncoding ColumnEncoder::encode_booleans(std::span<const std::int64_t> values
 PageEncoding ColumnEncoder::encode_integers(std::span<const std::int64_t> values) {
   chunk_.extremes.add_integers(values);
   if (numbers_.size() > 0 && try_dictionary(numbers_, values)) return PageEncoding::dictionary;
+  if (values.empty()) return PageEncoding::plain;
 
   Buffer<char>& page = memory_->page;
   const std::size_t start = page.size();

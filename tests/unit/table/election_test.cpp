@@ -165,7 +165,7 @@ class Trial {
     must(transaction.commit());
   }
 
-  void check() {
+  void check() const {
     std::multiset<std::pair<Row, bool>> expected;
     for (const Version& version : winners()) expected.emplace(version.row(), version.is_tombstone);
     std::multiset<std::pair<Row, bool>> live;
