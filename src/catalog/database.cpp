@@ -233,8 +233,9 @@ Status Database::use_write_ahead_log() {
 }
 
 std::unexpected<Error> Database::failure() const {
+  // Not sqlite3_system_errno(), which is out of date when a COMMIT fails.
+  const int cause = errno;
   const std::string_view reason = sqlite3_errmsg(connection_);
-  const int cause = sqlite3_system_errno(connection_);
   switch (sqlite3_errcode(connection_)) {
     case SQLITE_FULL:
       return system_failure("write", path_, ENOSPC);

@@ -12,10 +12,14 @@
 #include "catalog/database.h"
 #include "catalog/files.h"
 #include "catalog/schema.h"
+#include "catalog/tables.h"
 #include "storage/files.h"
 
 namespace headgate {
 namespace {
+
+/// Attended by every pin, from before it is stored until after it is released.
+constexpr std::string_view pins_lock_name = "pins.lock";
 
 /// The pin in a name that new_file_path() gave; nothing for any other name.
 std::optional<std::int64_t> pin_in(std::string_view name) {
@@ -39,6 +43,9 @@ Result<Needed> forget_history(const Home& home, TableId table) {
   // so the catalog that a power cut leaves cannot name a file that is deleted now.
   HG_TRY(advance_counter(transaction, "collection"));
   HG_TRY(database.run("DELETE FROM pins WHERE expires_at <= $1", {home.clock().now()}));
+  if (home.files().is_abandoned(home.path_of(pins_lock_name))) {
+    HG_TRY(database.run("DELETE FROM pins"));
+  }
 
   Needed needed;
   CommitId horizon = HG_TRY(history_start(catalog, table));
@@ -68,7 +75,7 @@ Result<Needed> forget_history(const Home& home, TableId table) {
 Result<Pin> Pin::take(const Home& home, std::optional<TableId> table,
                       std::optional<CommitId> as_of) {
   Pin pin(home);
-  pin.stored_ = pin.store(table, as_of);
+  pin.stored_ = pin.store(home, table, as_of);
   if (!pin.stored_) {
     if (pin.stored_.error().code != Errc::io) return std::unexpected(pin.stored_.error());
     pin.commit_ = as_of.value_or(HG_TRY(last_commit(home.catalog())));
@@ -83,7 +90,8 @@ Pin::Pin(Pin&& other) noexcept
       clock_(other.clock_),
       id_(std::exchange(other.id_, 0)),
       stored_(std::move(other.stored_)),
-      commit_(other.commit_) {}
+      commit_(other.commit_),
+      attendance_(std::move(other.attendance_)) {}
 
 Pin::~Pin() {
   // A pin that cannot be released expires.
@@ -94,7 +102,8 @@ Pin::~Pin() {
   }
 }
 
-Status Pin::store(std::optional<TableId> table, std::optional<CommitId> as_of) {
+Status Pin::store(const Home& home, std::optional<TableId> table, std::optional<CommitId> as_of) {
+  attendance_ = HG_TRY(home.files().attend(home.path_of(pins_lock_name)));
   Transaction transaction = HG_TRY(Transaction::begin(*catalog_, Durability::unsynced));
   const std::int64_t id = HG_TRY(advance_counter(transaction, "pin"));
   commit_ = as_of.value_or(HG_TRY(last_commit(*catalog_)));
@@ -143,6 +152,16 @@ Result<Collected> collect_garbage(const Home& home, TableId table) {
   }
   if (collected.files > 0) HG_TRY(home.files().sync_folder(home.path_of(folder)));
   return collected;
+}
+
+Status collect_dropped_tables(const Home& home) {
+  for (const TableId table : HG_TRY(dropped_tables(home.catalog()))) {
+    const auto entries = home.files().list(home.path_of(table_folder(table)));
+    // Whoever copies a home may leave out its empty folders.
+    if (entries ? entries->empty() : entries.error().code == Errc::not_found) continue;
+    HG_TRY(collect_garbage(home, table));
+  }
+  return {};
 }
 
 }  // namespace headgate

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -11,7 +12,8 @@
 
 namespace headgate {
 
-/// How long a pin outlives a process that died.
+/// How long a pin can outlive a process that died. It ends sooner if garbage collection finds that
+/// no living process has any.
 inline constexpr Micros pin_lifetime = micros_in_day;
 
 /// Keeps garbage collection from what a reader or writer needs: the files of every snapshot from
@@ -42,7 +44,8 @@ class Pin {
   friend Status break_pins(Transaction& transaction, TableId table, const Pin* spared);
 
   explicit Pin(const Home& home);
-  [[nodiscard]] Status store(std::optional<TableId> table, std::optional<CommitId> as_of);
+  [[nodiscard]] Status store(const Home& home, std::optional<TableId> table,
+                             std::optional<CommitId> as_of);
 
   Catalog* catalog_;
   Clock* clock_;
@@ -50,6 +53,7 @@ class Pin {
   std::int64_t id_ = 0;
   Status stored_;
   CommitId commit_ = 0;
+  std::unique_ptr<FileLock> attendance_;
 };
 
 /// Ends the pins that cover a table. Their writers will fail to commit, and their readers may.
@@ -64,5 +68,7 @@ struct Collected {
 /// pin's commit, then deletes whatever in its folder the catalog does not name and no pin covers.
 /// A dropped table has no history. Needs no lock, and is safe to repeat. Not in a transaction.
 [[nodiscard]] Result<Collected> collect_garbage(const Home& home, TableId table);
+/// The same for every dropped table, whose files a reader may have kept when it was dropped.
+[[nodiscard]] Status collect_dropped_tables(const Home& home);
 
 }  // namespace headgate

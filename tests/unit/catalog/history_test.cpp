@@ -26,10 +26,14 @@ struct History : CatalogFixture {
   }
 };
 
-TEST_F(History, EverySnapshotAgreesWithAModel) {
+struct SeededHistory : History, testing::WithParamInterface<unsigned> {};
+
+INSTANTIATE_TEST_SUITE_P(Seeds, SeededHistory, testing::Values(1, 2));
+
+TEST_P(SeededHistory, EverySnapshotAgreesWithAModel) {
   constexpr Position rows = 2000;
   const FileId file = add("f", rows);
-  std::mt19937 random(1);
+  std::mt19937 random(GetParam());
   std::set<Position> model;
   std::map<CommitId, Positions> past;
   for (int step = 0; step < 400; ++step) {
@@ -117,6 +121,18 @@ TEST_F(History, AWriterWhosePinExpiredCannotCommit) {
   EXPECT_TRUE(survives_collection(foreign));
   Transaction transaction = must(Transaction::begin(catalog));
   EXPECT_EQ(pin.confirm(transaction).error().code, Errc::conflict);
+}
+
+TEST_F(History, ADroppedTableIsCollectedOnceItsReaderHasGone) {
+  const std::string path = write(must(Pin::take(home, table.id)));
+  add(path, 1);
+  std::optional<Pin> reader(must(Pin::take(home, std::nullopt)));
+  commit(
+      [&](Transaction& transaction, CommitId id) { return drop_table(transaction, id, table.id); });
+  EXPECT_TRUE(survives_collection(path));
+  reader.reset();
+  must(collect_dropped_tables(home));
+  EXPECT_FALSE(std::filesystem::exists(home.path_of(path)));
 }
 
 TEST(PositionSets, RefuseBytesThatAreCutShort) {
