@@ -27,6 +27,10 @@ struct Stored {
   std::uint64_t open_rejects = 0;
 };
 
+Status check_file(const Home& home, const StoredFile& file) {
+  return file.check(HG_TRY(checksum_file(home.files(), home.path_of(file.path))));
+}
+
 class Verifier {
  public:
   Verifier(const Home& home, TableId table, std::size_t workers)
@@ -93,8 +97,7 @@ class Verifier {
   Result<bool> check_checksums() {
     std::vector<Status> outcomes(named_.size());
     HG_TRY(for_each_parallel(named_.size(), workers_, [&](std::size_t item, std::size_t) {
-      outcomes[item] = checksum_file(home_.files(), home_.path_of(named_[item].path))
-                           .and_then([&](Checksum found) { return named_[item].check(found); });
+      outcomes[item] = check_file(home_, named_[item]);
       return Status();
     }));
     bool indexes_are_sound = true;
@@ -221,6 +224,20 @@ class Verifier {
 
 Result<Verification> verify_table(const Home& home, TableId table, std::size_t workers) {
   return Verifier(home, table, workers).run();
+}
+
+Result<std::vector<std::string>> repair_indexes(const Home& home, TableId table) {
+  const Pin pin = HG_TRY(Pin::take(home, table, CommitId{0}));
+  const auto lock = HG_TRY(home.lock_table(table));
+  std::vector<std::string> repaired;
+  for (const FileRecord& file : HG_TRY(all_files(home.catalog(), table))) {
+    const std::vector<StoredFile> stored = stored_files({&file, 1});
+    if (check_file(home, stored.back()) || !check_file(home, stored.front())) continue;
+    const Table written_as = HG_TRY(table_at_version(home.catalog(), table, file.contract_version));
+    HG_TRY(rebuild_index(home, written_as, file));
+    repaired.push_back(stored.back().path);
+  }
+  return repaired;
 }
 
 Result<std::vector<std::string>> verify_catalog(const Home& home) {

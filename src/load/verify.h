@@ -30,6 +30,9 @@ struct Verification {
 [[nodiscard]] Result<Verification> verify_table(const Home& home, TableId table,
                                                 std::size_t workers);
 
+/// Writes each missing or damaged index again, if its Parquet file is sound. Returns their paths.
+[[nodiscard]] Result<std::vector<std::string>> repair_indexes(const Home& home, TableId table);
+
 /// What is wrong with the catalog's own file. Call it once, before verify_table().
 [[nodiscard]] Result<std::vector<std::string>> verify_catalog(const Home& home);
 
