@@ -37,7 +37,7 @@ struct LoadOptions {
                                            const std::shared_ptr<const Contract>& contract);
 
 /// Loads the arrivals as if one after the other. Each gets a ledger entry and an outcome, which
-/// is durable if it changed the table. What is wrong with an arrival is in its outcome; an error
+/// is durable. What is wrong with an arrival is in its outcome; an error
 /// means that the home failed, and the arrivals not yet reported may be sent again. Any number of
 /// processes may load one table at once.
 [[nodiscard]] Status load(const Home& home, TableId table, std::span<const Arrival> arrivals,

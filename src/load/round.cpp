@@ -197,8 +197,6 @@ Status Round::commit() {
     for (const FileRecord& file : staged.files.records()) held.emplace_back(load.id, file);
     files_.add(std::move(staged.files));
   }
-  const bool must_last =
-      !cargo.loads.empty() || std::ranges::contains(others, LoadStatus::held, &LoadRecord::status);
   HG_TRY(files_.sync_folder());
 
   const auto lock = HG_TRY(home.lock_table(stager_.table.id));
@@ -208,8 +206,8 @@ Status Round::commit() {
     landing =
         HG_TRY(Landing::elect(home, stager_.table, std::move(cargo), stager_.options.workers));
   }
-  Transaction transaction = HG_TRY(
-      Transaction::begin(home.catalog(), must_last ? Durability::synced : Durability::unsynced));
+  // Synced even for a duplicate: the load that it vouches for may have died before its own sync.
+  Transaction transaction = HG_TRY(Transaction::begin(home.catalog()));
   HG_TRY(stager_.pin.confirm(transaction));
   if (landing) HG_TRY(landing->apply(transaction));
   for (const LoadRecord* load : others) HG_TRY(put_load(transaction, *load));

@@ -25,7 +25,7 @@ void clear_counts(LoadRecord& load) {
 
 std::string too_many_rejects(const LoadRecord& load, const Contract& contract) {
   const std::string share =
-      fmt::format("{} of {} rejected", load.rejected, counted(load.read, "row"));
+      fmt::format("{} of {} rejected", grouped(load.rejected), counted(load.read, "row"));
   if (const auto& limit = contract.max_rejected) {
     if (!limit->is_exceeded(load.rejected, load.read)) return {};
     return fmt::format("{}, which is past maxRejected ({}).", share, limit->text);

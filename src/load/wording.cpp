@@ -6,8 +6,13 @@
 
 namespace headgate {
 
+std::string grouped(std::uint64_t count) {
+  if (count < 1000) return std::to_string(count);
+  return fmt::format("{},{:03}", grouped(count / 1000), count % 1000);
+}
+
 std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
 }
 
 std::string describe(const LoadRecord& load) {

@@ -8,7 +8,9 @@
 
 namespace headgate {
 
-/// `1 row`, `2 rows`.
+/// `1,234`, whatever the locale.
+[[nodiscard]] std::string grouped(std::uint64_t count);
+/// `1 row`, `1,234 rows`.
 [[nodiscard]] std::string counted(std::uint64_t count, std::string_view noun);
 
 /// `load 7 (orders.csv)`.

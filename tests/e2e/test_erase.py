@@ -1,0 +1,97 @@
+"""Erasing a key."""
+
+import pyarrow.parquet
+import pytest
+from orders import ANY_TOTAL, alter, counts, keyed, open_rejects, plain, send, table
+
+SECRET = "zq-secret-4711"
+TEXT_KEY = {"id": {"type": "string"}}
+
+
+def places_with_secret(hg):
+    found = []
+    for path in hg.home.rglob("*"):
+        if not path.is_file():
+            continue
+        content = path.read_bytes()
+        if path.suffix == ".parquet":
+            content += repr(pyarrow.parquet.read_table(path).to_pylist()).encode()
+        if SECRET.encode() in content:
+            found.append(path.name)
+    return found
+
+
+def send_history(hg):
+    first = f"id,total,note\n{SECRET},1,home of {SECRET}\nkept,1,\n"
+    send(hg, "a.csv", first, contract=keyed(TEXT_KEY))
+    send(hg, "b.csv", f"id,total\n{SECRET},2\nkept,2\n{SECRET},-2\nbad,-2\n", status=3)
+    send(hg, "c.json", [{"id": SECRET, "gone": True}, {"id": SECRET, "total": "x"}], status=3)
+    send(hg, "d_29990101T000000Z.csv", f"id,total\n{SECRET},4\nheld,4\n", status=1)
+    send(hg, "e.csv", f"{SECRET},5\n", status=1)
+    hg.run("compact")
+
+
+def test_no_trace_remains_and_the_rest_of_history_does(hg):
+    send_history(hg)
+    assert places_with_secret(hg)
+    (report,) = hg.json("erase", "t", "--key", SECRET)
+    assert (report["rows"], report["rejects"]) == (4, 2)
+    assert "Backups" in report["unreached"][0]
+    assert "a.csv" in report["unreached"][1]
+    assert places_with_secret(hg) == []
+    assert (table(hg), open_rejects(hg)) == ([("kept", 2)], [(2, 5)])
+    assert table(hg, "id, total", "--as-of", 1) == [("kept", 1)]
+    hg.run("verify")
+
+
+def test_nothing_brings_the_key_back(hg):
+    send_history(hg)
+    hg.run("erase", "t", "--key", f"id={SECRET}")
+    late = send(hg, "late.csv", f"id,total\n{SECRET},7\n{SECRET},-7\nnew,7\n", status=3)
+    assert counts(late) == ("partial", 1, 1, 1)
+    assert counts(hg.json("release", 4)[0]) == ("loaded", 1, 0, 1)
+    correction = [{"_load": 2, "_ordinal": 4, "id": SECRET, "total": 1}]
+    hg.run("replay", "t", "--from", hg.write("fix.json", correction))
+    hg.run("undo", 3)
+    hg.run("undo", 2)
+    alter(hg, keyed({**TEXT_KEY, **ANY_TOTAL}))
+    hg.run("replay", "t")
+    assert table(hg) == [("held", 4), ("kept", 1), ("new", 7)]
+    assert places_with_secret(hg) == []
+    hg.run("verify")
+
+
+def test_rejects_whose_key_is_unreadable_are_listed(hg):
+    send(hg, "a.json", '{"id": 7}\n{"id": 7, oops\n{"id": 77, oops\n', contract=keyed(), status=3)
+    (report,) = hg.json("erase", "t", "--key", 7)
+    assert "2 rejects" in report["unreached"][-1]
+    assert report["unreached"][-1].endswith("appears in load 1 line 2.")
+
+
+def test_a_key_of_several_columns_is_matched_whole(hg):
+    contract = plain({"day": {"type": "string", "format": "date"}}, primaryKey=["id", "day"])
+    send(hg, "a.csv", "id,day\n1,2024-01-01\n1,2024-01-02\n2,2024-01-01\n", contract=contract)
+    hg.run("erase", "t", "--key", "day=2024-01-01", "--key", "id=1")
+    assert table(hg, "id, day") == [(1, "2024-01-02"), (2, "2024-01-01")]
+    hg.run("erase", "t", "--key", 1, status=2)
+
+
+@pytest.mark.parametrize("key", ["seven", "total=1", '1,"total":1', "null", ""])
+def test_what_is_no_key_erases_nothing(hg, key):
+    send(hg, "a.csv", "id,total\n1,1\n", contract=keyed())
+    assert "--key id=VALUE" in hg.run("erase", "t", "--key", key, status=2).stderr
+    assert table(hg) == [(1, 1)]
+
+
+def test_a_large_file_keeps_its_other_rows_and_deletes(hg):
+    lines = "".join(f"{line % 60_000},{line}\n" for line in range(100_000))
+    send(hg, "a.csv", "id,total\n" + lines, contract=keyed())
+    expected = [row for row in table(hg) if row[0] not in (5, 59_000)]
+    assert hg.json("erase", "t", "--key", 5, "--key", 59_000)[0]["rows"] == 3
+    assert table(hg) == expected
+    hg.run("verify")
+
+
+def test_a_table_without_a_key_is_refused(hg):
+    send(hg, "a.csv", "id,total\n1,1\n", contract=plain())
+    assert "no primary key" in hg.run("erase", "t", "--key", 1, status=1).stderr
