@@ -94,8 +94,7 @@ class Comparison {
     for (std::size_t column = 0; column < after_.columns.size(); ++column) judge_column(column);
     judge_table();
     describe();
-    change_.is_breaking |=
-        !change_.refusals.empty() || !change_.removed.empty() || change_.needs_recheck();
+    change_.is_breaking |= !change_.refusals.empty() || !change_.removed.empty();
     return std::move(change_);
   }
 
@@ -139,6 +138,7 @@ class Comparison {
     const Column& column = after_.columns[index];
     if (!change_.previous[index]) {
       if (column.required) change_.columns_to_recheck.push_back(index);
+      change_.is_breaking |= column.required && !column.default_json;
       return;
     }
     const Column& old = before_.columns[*change_.previous[index]];
@@ -149,6 +149,7 @@ class Comparison {
                       quoted(column.name), type_name(old), type_name(column)));
     } else if ((column.required && !old.required) || !is_no_stricter(old.rules, column.rules)) {
       change_.columns_to_recheck.push_back(index);
+      change_.is_breaking = true;
     }
     const auto still_names_it = [&](const std::string& name) {
       return after_.find_field(name) == index;
@@ -189,10 +190,10 @@ class Comparison {
       has_same_columns =
           before_.columns[*change_.previous[column]].name == after_.columns[column].name;
     }
-    change_.rechecks_rows = (after_.rejects_extra_fields && !before_.rejects_extra_fields) ||
-                            (after_.row_rules != nullptr && !has_same_columns) ||
-                            !is_no_stricter(before_.row_rules, after_.row_rules);
-    change_.is_breaking |= before_.encoding != after_.encoding ||
+    const bool is_stricter = (after_.rejects_extra_fields && !before_.rejects_extra_fields) ||
+                             !is_no_stricter(before_.row_rules, after_.row_rules);
+    change_.rechecks_rows = is_stricter || (after_.row_rules != nullptr && !has_same_columns);
+    change_.is_breaking |= is_stricter || before_.encoding != after_.encoding ||
                            (before_.file_format && before_.file_format != after_.file_format);
   }
 

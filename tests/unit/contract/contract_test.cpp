@@ -321,6 +321,18 @@ TEST(Compatibility, FollowsColumnsThroughAliases) {
   EXPECT_EQ(compare_contracts(*after, *before).removed, std::vector<std::size_t>{0});
 }
 
+TEST(Compatibility, ANewColumnBreaksOnlyIfFilesMustHaveIt) {
+  constexpr std::string_view rules = R"("dependentRequired": {"a": ["b"]})";
+  const auto before = contract_of(R"("a": {}, "b": {})", rules);
+  const auto adding = [&](const std::string& column) {
+    return compare_contracts(*before, *contract_of(R"("a": {}, "b": {}, "c": )" + column, rules));
+  };
+  EXPECT_TRUE(adding("{}").rechecks_rows);
+  EXPECT_FALSE(adding("{}").is_breaking);
+  EXPECT_FALSE(adding(R"({"required": true, "default": 1})").is_breaking);
+  EXPECT_TRUE(adding(R"({"required": true})").is_breaking);
+}
+
 TEST(Compatibility, RefusesWhatStoredRowsCannotFollow) {
   const auto refusal = [](const Contract& before, const Contract& after) {
     const ContractChange change = compare_contracts(before, after);
