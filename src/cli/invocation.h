@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "catalog/home.h"
+#include "catalog/tables.h"
+#include "cli/console.h"
+#include "contract/contract.h"
+#include "query/result_writer.h"
+
+namespace headgate {
+
+/// Empty if the variable is not set.
+[[nodiscard]] std::string environment_value(const char* name);
+
+/// The members of one line of --json, in order.
+using Fields = std::vector<std::pair<std::string, Cell>>;
+
+[[nodiscard]] Cell text_cell(std::string_view text);
+[[nodiscard]] Cell boolean_cell(bool value);
+[[nodiscard]] Cell list_cell(const std::vector<std::string>& texts);
+template <class Integer>
+[[nodiscard]] Cell number_cell(Integer value) {
+  return {.kind = Cell::Kind::number, .text = std::to_string(value)};
+}
+
+/// One run of a command: what it was given, and where it prints.
+class Invocation {
+ public:
+  /// By parameter name, with an entry for each that was given.
+  using Arguments = std::map<std::string_view, std::vector<std::string>>;
+
+  Invocation(std::string program, Arguments arguments, Console& console);
+
+  [[nodiscard]] bool has(std::string_view name) const { return arguments_.contains(name); }
+  /// Empty if it was not given.
+  [[nodiscard]] std::string value(std::string_view name) const;
+  [[nodiscard]] std::vector<std::string> values(std::string_view name) const;
+  /// These fail with Errc::usage. The first gives nothing for a parameter that was not given.
+  [[nodiscard]] Result<std::optional<std::int64_t>> number(std::string_view name) const;
+  [[nodiscard]] Result<LoadId> load() const;
+  [[nodiscard]] Result<std::size_t> workers() const;
+  [[nodiscard]] Result<std::optional<FileFormat>> format() const;
+
+  /// The content of the file that a parameter names, or of standard input for `-`.
+  [[nodiscard]] Result<std::string> file_text(std::string_view name) const;
+  /// The one that --contract names.
+  [[nodiscard]] Result<std::shared_ptr<const Contract>> contract() const;
+
+  [[nodiscard]] std::string home_folder() const;
+  [[nodiscard]] Result<Home> open_home() const;
+  /// The one that TABLE names.
+  [[nodiscard]] Result<Table> table(const Home& home) const;
+  /// The same, or every table if TABLE was not given.
+  [[nodiscard]] Result<std::vector<Table>> tables(const Home& home) const;
+
+  [[nodiscard]] Console& console() const { return *console_; }
+  [[nodiscard]] bool wants_json() const { return has("--json"); }
+  /// Writes to standard output as JSON Lines, CSV or a table, as the options say.
+  [[nodiscard]] Result<std::unique_ptr<ResultWriter>> writer() const;
+  /// Prints one result: `fields` with --json, and otherwise `text`.
+  void report(const Fields& fields, std::string_view text) const;
+  /// Tells of a command that works on the same home, ready to be pasted into a shell.
+  void suggest(std::string_view purpose, std::initializer_list<std::string_view> words) const;
+
+ private:
+  std::string program_;
+  Arguments arguments_;
+  Console* console_;
+};
+
+}  // namespace headgate

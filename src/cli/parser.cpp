@@ -1,0 +1,139 @@
+#include "cli/parser.h"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "cli/wording.h"
+
+namespace headgate {
+namespace {
+
+using enum Parameter::Count;
+
+/// Accepted before or after the command.
+constexpr std::array common_parameters = {
+    Parameter{"--home", at_most_one, "DIR",
+              "Where state lives. Default: $HEADGATE_HOME, else ./headgate-data"},
+    Parameter{"--json", flag, "", "Print one JSON object a line"},
+};
+
+constexpr std::string_view overview = R"(Examples:
+  headgate infer orders.csv > orders.json
+  headgate load orders orders.csv --contract orders.json
+  headgate sql 'SELECT count(*) FROM orders'
+  headgate load --help
+
+Exit status: 0 all well; 1 failed or held; 2 wrong usage or an invalid contract;
+3 done, with rows rejected.)";
+
+/// CLI11 would read the word `[a,b]` as a list. No argument can hold a NUL, so one hides it.
+constexpr char bracket_guard = '\0';
+
+void declare(CLI::App& app, const Parameter& parameter) {
+  const std::string name(parameter.name);
+  const std::string help(parameter.help);
+  if (parameter.count == flag) {
+    app.add_flag(name, help)->disable_flag_override();
+    return;
+  }
+  CLI::Option* option = app.add_option(name, CLI::callback_t(), help);
+  option->type_name(std::string(parameter.value_name));
+  option->required(parameter.count == one || parameter.count == at_least_one);
+  if (parameter.count == any || parameter.count == at_least_one) {
+    // An option repeats; a positional argument takes all the words that are left.
+    if (option->get_positional()) option->expected(1, -1)->allow_extra_args();
+    option->take_all();
+  }
+}
+
+Status collect(const CLI::App& app, std::span<const Parameter> parameters,
+               Invocation::Arguments& arguments) {
+  for (const Parameter& parameter : parameters) {
+    // `-f,--file` goes by its last name.
+    const std::string_view name = parameter.name.substr(parameter.name.find(',') + 1);
+    for (std::string value : app.get_option(std::string(name))->results()) {
+      if (value.starts_with(bracket_guard)) value.erase(0, 1);
+      // An unset shell variable must not quietly pick the default home.
+      if (value.empty() && name != "--key") {
+        return fail(Errc::usage, fmt::format("{} is empty. Give it a value.", name));
+      }
+      arguments[name].push_back(std::move(value));
+    }
+  }
+  return {};
+}
+
+std::string examples_of(const Command& command) {
+  std::string text = "Examples:";
+  for (const std::string_view example : command.examples) {
+    text += fmt::format("\n  headgate {}", example);
+  }
+  return text;
+}
+
+std::unexpected<Error> misuse(const CLI::App& app, const CLI::ParseError& error) {
+  std::string what = error.what();
+  std::string help = "headgate";
+  if (!app.get_subcommands().empty()) {
+    help += ' ' + app.get_subcommands().front()->get_name();
+  } else if (app.remaining_size() > 0 && !app.remaining().front().starts_with('-')) {
+    what = fmt::format("There is no command \"{}\"", app.remaining().front());
+  }
+  return fail(Errc::usage, fmt::format("{}. See `{} --help`.", one_line(what), help));
+}
+
+}  // namespace
+
+Result<Request> parse_command_line(std::span<const CommandGroup> groups,
+                                   std::vector<std::string> words) {
+  CLI::App app("Holds rows to a contract, and commits them to tables exactly once.", "headgate");
+  app.set_help_flag("-h,--help", "Print this help");
+  app.set_version_flag("--version", "headgate " HEADGATE_VERSION, "Print the version");
+  app.footer(std::string(overview));
+  app.require_subcommand(0, 1);
+  app.get_formatter()->enable_footer_formatting(false);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.get_formatter()->column_width(28);
+  for (const Parameter& parameter : common_parameters) declare(app, parameter);
+
+  std::map<const CLI::App*, const Command*> commands;
+  for (const CommandGroup& group : groups) {
+    for (const Command& command : group.commands) {
+      CLI::App* sub = app.add_subcommand(std::string(command.name), std::string(command.summary));
+      sub->group(std::string(group.title))->footer(examples_of(command));
+      for (const Parameter& parameter : command.parameters) declare(*sub, parameter);
+      for (const Parameter& parameter : common_parameters) declare(*sub, parameter);
+      commands[sub] = &command;
+    }
+  }
+
+  if (!words.empty() && words.front() == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  for (std::string& word : words) {
+    if (word.starts_with('[')) word.insert(0, 1, bracket_guard);
+  }
+  std::ranges::reverse(words);
+  try {
+    app.parse(words);
+  } catch (const CLI::CallForHelp&) {
+    return Request{.text = app.help()};
+  } catch (const CLI::CallForVersion& version) {
+    return Request{.text = std::string(version.what()) + '\n'};
+  } catch (const CLI::ParseError& error) {
+    return misuse(app, error);
+  }
+  if (app.get_subcommands().empty()) return fail(Errc::usage, "Name a command.\n" + app.help());
+
+  const CLI::App& sub = *app.get_subcommands().front();
+  Request request{.command = commands.at(&sub)};
+  HG_TRY(collect(app, common_parameters, request.arguments));
+  HG_TRY(collect(sub, common_parameters, request.arguments));
+  HG_TRY(collect(sub, request.command->parameters, request.arguments));
+  return request;
+}
+
+}  // namespace headgate

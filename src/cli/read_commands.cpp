@@ -1,0 +1,192 @@
+#include <fmt/format.h>
+
+#include "catalog/ledger.h"
+#include "catalog/snapshot.h"
+#include "cli/command.h"
+#include "cli/outcomes.h"
+#include "cli/parameters.h"
+#include "cli/wording.h"
+#include "load/rejects.h"
+#include "query/query.h"
+#include "value/text.h"
+#include "value/times.h"
+
+namespace headgate {
+namespace {
+
+using enum Parameter::Count;
+
+/// Prints rows that all have the same fields.
+class Listing {
+ public:
+  /// `shape` is any one row, and gives the names.
+  static Result<Listing> begin(const Invocation& call, const Fields& shape) {
+    Listing listing;
+    listing.writer_ = HG_TRY(call.writer());
+    std::vector<std::string> names;
+    for (const auto& [name, cell] : shape) names.push_back(name);
+    HG_TRY(listing.writer_->begin(names));
+    return listing;
+  }
+
+  Status add(Fields fields) {
+    cells_.clear();
+    for (auto& [name, cell] : fields) cells_.push_back(std::move(cell));
+    return writer_->add(cells_);
+  }
+
+  Status end() { return writer_->end(); }
+
+ private:
+  std::unique_ptr<ResultWriter> writer_;
+  std::vector<Cell> cells_;
+};
+
+Result<Exit> run_query(Invocation& call) {
+  if (call.has("QUERY") == call.has("--file")) {
+    return fail(Errc::usage, "Give either a query or -f FILE. See `headgate sql --help`.");
+  }
+  const std::string_view source = call.has("QUERY") ? "QUERY" : "--file";
+  const bool is_inline = call.has("QUERY") && call.value("QUERY") != "-";
+  const std::string script = is_inline ? call.value(source) : HG_TRY(call.file_text(source));
+  const QueryOptions options{.as_of = HG_TRY(call.number("--as-of"))};
+  const auto writer = HG_TRY(call.writer());
+  const Home home = HG_TRY(call.open_home());
+  HG_TRY(run_sql(home, script, options, *writer));
+  return Exit::ok;
+}
+
+Fields table_fields(const Table& table, const Snapshot& snapshot) {
+  std::vector<std::string> key;
+  if (table.contract) {
+    for (const std::size_t column : table.contract->primary_key) {
+      key.push_back(table.contract->columns[column].name);
+    }
+  }
+  std::uint64_t bytes = 0;
+  std::uint64_t index_bytes = 0;
+  for (const FileRecord& file : snapshot.files) {
+    bytes += file.bytes;
+    index_bytes += file.index_bytes;
+  }
+  return {{"table", text_cell(table.name.full())},
+          {"rows", number_cell(snapshot.live_rows())},
+          {"rejects", number_cell(snapshot.live_rows(FileKind::rejects))},
+          {"columns", number_cell(table.field_ids.size())},
+          {"key", list_cell(key)},
+          {"version", number_cell(table.contract_version)},
+          {"files", number_cell(snapshot.files.size())},
+          {"bytes", number_cell(bytes)},
+          {"index_bytes", number_cell(index_bytes)}};
+}
+
+Result<Exit> run_tables(Invocation& call) {
+  const Home home = HG_TRY(call.open_home());
+  const auto one_state = HG_TRY(ReadTransaction::begin(home.catalog()));
+  Listing listing = HG_TRY(Listing::begin(call, table_fields({}, {})));
+  for (const Table& table : HG_TRY(call.tables(home))) {
+    HG_TRY(listing.add(table_fields(table, HG_TRY(read_snapshot(home.catalog(), table.id)))));
+  }
+  HG_TRY(listing.end());
+  return Exit::ok;
+}
+
+Result<Exit> run_loads(Invocation& call) {
+  LoadFilter filter{.last = HG_TRY(call.number("--last"))};
+  if (call.has("--status")) {
+    filter.status = load_status_named(fold_case(call.value("--status")));
+    if (!filter.status) {
+      return fail(Errc::usage, fmt::format("{} is not a status. See `headgate loads --help`.",
+                                           headgate::quoted(call.value("--status"))));
+    }
+  }
+  const Home home = HG_TRY(call.open_home());
+  if (call.has("TABLE")) filter.table = HG_TRY(call.table(home)).id;
+
+  const auto fields_of = [&](const LoadRecord& load) {
+    Fields fields = load_fields(load);
+    if (!call.wants_json()) {
+      const Micros second = load.arrived - (load.arrived % micros_in_second);
+      fields.emplace(fields.begin() + 1, "arrived", text_cell(format_instant(second)));
+    }
+    return fields;
+  };
+  Listing listing = HG_TRY(Listing::begin(call, fields_of({})));
+  for (const LoadRecord& load : HG_TRY(list_loads(home.catalog(), filter))) {
+    HG_TRY(listing.add(fields_of(load)));
+  }
+  HG_TRY(listing.end());
+  return Exit::ok;
+}
+
+Result<Exit> run_rejects(Invocation& call) {
+  const std::optional<LoadId> load = HG_TRY(call.number("--load"));
+  const Home home = HG_TRY(call.open_home());
+  const Table table = HG_TRY(call.table(home));
+  if (call.has("--export")) {
+    const std::string path = call.value("--export");
+    const std::uint64_t count = HG_TRY(export_rejects(home, table.id, load, path));
+    call.report({{"table", text_cell(table.name.full())},
+                 {"file", text_cell(path)},
+                 {"rejects", number_cell(count)}},
+                fmt::format("Wrote {} to {}.", counted(count, "reject"), one_line(path)));
+    if (count > 0)
+      call.suggest("Correct them, then run", {"replay", table.name.brief(), "--from", path});
+    return Exit::ok;
+  }
+
+  const auto fields_of = [&](const Reject& reject) -> Fields {
+    constexpr std::size_t shown_bytes = 200;
+    return {{"load", number_cell(reject.load)},
+            {"file", text_cell(reject.file)},
+            {"line", number_cell(reject.line)},
+            {"column", reject.column.empty() ? Cell() : text_cell(reject.column)},
+            {"rule", text_cell(reject.rule)},
+            {"message", text_cell(reject.message)},
+            {"record",
+             text_cell(call.wants_json() ? reject.record : printable(reject.record, shown_bytes))}};
+  };
+  Listing listing = HG_TRY(Listing::begin(call, fields_of({})));
+  HG_TRY(list_rejects(home, table.id, load,
+                      [&](const Reject& reject) { return listing.add(fields_of(reject)); }));
+  HG_TRY(listing.end());
+  return Exit::ok;
+}
+
+}  // namespace
+
+std::vector<Command> read_commands() {
+  return {
+      {"sql",
+       "Run DuckDB SQL on the tables",
+       {{"QUERY", at_most_one, "", "One or more statements, or - for standard input"},
+        {"-f,--file", at_most_one, "FILE", "Read the statements from a file"},
+        parameters::csv,
+        {"--as-of", at_most_one, "LOAD", "Read the tables as they were just after this load"}},
+       {"sql 'SELECT count(*) FROM orders'", "sql 'SELECT _file, _line, * FROM orders$lineage'",
+        "sql -f report.sql --csv > report.csv", "sql 'FROM orders' --as-of 7"},
+       run_query},
+      {"tables",
+       "List the tables",
+       {parameters::any_table},
+       {"tables", "tables --json"},
+       run_tables},
+      {"loads",
+       "List the ledger, oldest first",
+       {parameters::any_table,
+        {"--status", at_most_one, "STATUS",
+         "Only those loaded, partial, failed, held, duplicate, ignored or undone"},
+        {"--last", at_most_one, "N", "Only the newest N"}},
+       {"loads orders --last 10", "loads --status held"},
+       run_loads},
+      {"rejects",
+       "List or export the rejects that are still open",
+       {parameters::table,
+        {"--load", at_most_one, "LOAD", "Only those of this load"},
+        {"--export", at_most_one, "FILE", "Write them to a file, to be corrected and replayed"}},
+       {"rejects orders", "rejects orders --load 7 --export fixes.csv"},
+       run_rejects},
+  };
+}
+
+}  // namespace headgate

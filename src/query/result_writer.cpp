@@ -1,0 +1,257 @@
+#include "query/result_writer.h"
+
+#include <fmt/format.h>
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <set>
+#include <vector>
+
+#include "value/json.h"
+#include "value/text.h"
+
+namespace headgate {
+namespace {
+
+void append_without_spaces(std::string& out, std::string_view json) {
+  bool in_string = false;
+  bool escaped = false;
+  for (const char c : json) {
+    if (in_string || static_cast<unsigned char>(c) > ' ') out += c;
+    if (c == '"' && !escaped) in_string = !in_string;
+    escaped = c == '\\' && !escaped;
+  }
+}
+
+/// Gathers lines into writes of a useful size.
+class BufferedWriter : public ResultWriter {
+ public:
+  explicit BufferedWriter(TextSink sink) : sink_(std::move(sink)) {}
+
+  Status end() override { return flush(); }
+
+ protected:
+  std::string& out() { return out_; }
+
+  Status end_line() {
+    constexpr std::size_t write_bytes = 64 << 10;
+    out_ += '\n';
+    return out_.size() < write_bytes ? Status() : flush();
+  }
+
+  Status flush() {
+    HG_TRY(sink_(out_));
+    out_.clear();
+    return {};
+  }
+
+ private:
+  TextSink sink_;
+  std::string out_;
+};
+
+class JsonLinesWriter final : public BufferedWriter {
+ public:
+  using BufferedWriter::BufferedWriter;
+
+  Status begin(std::span<const std::string> columns) override {
+    const std::set<std::string> given(columns.begin(), columns.end());
+    std::set<std::string> used;
+    keys_.clear();
+    for (const std::string& column : columns) {
+      std::string name = column;
+      for (int suffix = 1; used.contains(name) || (name != column && given.contains(name));) {
+        name = fmt::format("{}_{}", column, suffix++);
+      }
+      used.insert(name);
+      std::string key = keys_.empty() ? "{" : ",";
+      append_json(key, {.kind = Cell::Kind::text, .text = name});
+      keys_.push_back(key + ':');
+    }
+    return {};
+  }
+
+  Status add(std::span<const Cell> row) override {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      out() += keys_[i];
+      append_json(out(), row[i]);
+    }
+    out() += '}';
+    return end_line();
+  }
+
+ private:
+  std::vector<std::string> keys_;
+};
+
+class CsvWriter final : public BufferedWriter {
+ public:
+  using BufferedWriter::BufferedWriter;
+
+  Status begin(std::span<const std::string> columns) override {
+    if (std::exchange(has_begun_, true)) out() += '\n';
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      if (i > 0) out() += ',';
+      append_cell(columns[i]);
+    }
+    return end_line();
+  }
+
+  Status add(std::span<const Cell> row) override {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (i > 0) out() += ',';
+      if (row[i].kind != Cell::Kind::null) append_cell(row[i].text);
+    }
+    return end_line();
+  }
+
+ private:
+  void append_cell(std::string_view text) {
+    const auto is_special = [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r'; };
+    if (!text.empty() && std::ranges::none_of(text, is_special)) {
+      out() += text;
+      return;
+    }
+    out() += '"';
+    for (const char c : text) out().append(c == '"' ? 2 : 1, c);
+    out() += '"';
+  }
+
+  bool has_begun_ = false;
+};
+
+/// The terminal columns that valid UTF-8 takes up.
+std::size_t display_width(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) {
+    utf8proc_int32_t character = 0;
+    const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                       std::ssize(text), &character);
+    HG_ASSERT(size > 0);
+    width += static_cast<std::size_t>(utf8proc_charwidth(character));
+    text.remove_prefix(static_cast<std::size_t>(size));
+  }
+  return width;
+}
+
+class TableWriter final : public BufferedWriter {
+ public:
+  using BufferedWriter::BufferedWriter;
+
+  Status begin(std::span<const std::string> columns) override {
+    if (!columns_.empty()) out() += '\n';
+    columns_.assign(columns.size(), {});
+    is_laid_out_ = false;
+    Line& header = waiting_.emplace_back();
+    for (const std::string& name : columns) header.push_back(printable(name, std::string::npos));
+    return {};
+  }
+
+  Status add(std::span<const Cell> row) override {
+    Line line;
+    for (const Cell& cell : row) line.push_back(shown(cell));
+    if (is_laid_out_) return write(line);
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (row[i].kind == Cell::Kind::number) columns_[i].is_number = true;
+      waiting_bytes_ += line[i].size();
+    }
+    waiting_.push_back(std::move(line));
+    const bool has_sample = waiting_.size() > sample_rows || waiting_bytes_ > sample_bytes;
+    return has_sample ? lay_out() : Status();
+  }
+
+  Status end() override {
+    if (!is_laid_out_) HG_TRY(lay_out());
+    return flush();
+  }
+
+ private:
+  using Line = std::vector<std::string>;
+  struct ColumnLayout {
+    std::size_t width = 1;
+    bool is_number = false;
+  };
+  static constexpr std::size_t sample_rows = 2000;
+  static constexpr std::size_t sample_bytes = 16 << 20;
+  /// A longer value pushes its own line's neighbours aside, and not those of every line.
+  static constexpr std::size_t width_max = 80;
+
+  static std::string shown(const Cell& cell) {
+    if (cell.kind == Cell::Kind::null) return "NULL";
+    if (cell.kind != Cell::Kind::json) return printable(cell.text, std::string::npos);
+    std::string json;
+    append_json(json, cell);
+    return printable(json, std::string::npos);
+  }
+
+  Status lay_out() {
+    Line rule;
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      std::size_t& width = columns_[i].width;
+      for (const Line& line : waiting_) width = std::max(width, display_width(line[i]));
+      width = std::min(width, width_max);
+      rule.emplace_back(width, '-');
+    }
+    waiting_.insert(waiting_.begin() + 1, rule);
+    for (const Line& line : waiting_) HG_TRY(write(line));
+    waiting_.clear();
+    waiting_bytes_ = 0;
+    is_laid_out_ = true;
+    return {};
+  }
+
+  Status write(const Line& line) {
+    std::size_t spaces_owed = 0;
+    for (std::size_t i = 0; i < line.size(); ++i) {
+      const auto [width, is_number] = columns_[i];
+      const std::size_t padding = width - std::min(width, display_width(line[i]));
+      if (is_number) spaces_owed += padding;
+      if (!line[i].empty()) out().append(std::exchange(spaces_owed, 0), ' ').append(line[i]);
+      spaces_owed += (is_number ? 0 : padding) + 2;
+    }
+    return end_line();
+  }
+
+  std::vector<ColumnLayout> columns_;
+  std::vector<Line> waiting_;
+  std::size_t waiting_bytes_ = 0;
+  bool is_laid_out_ = false;
+};
+
+}  // namespace
+
+void append_json(std::string& out, const Cell& cell) {
+  switch (cell.kind) {
+    case Cell::Kind::null:
+      out += "null";
+      break;
+    case Cell::Kind::number:
+    case Cell::Kind::boolean:
+      out += cell.text;
+      break;
+    case Cell::Kind::json:
+      append_without_spaces(out, cell.text);
+      break;
+    case Cell::Kind::text:
+      if (is_utf8(cell.text)) {
+        append_json_string(out, cell.text);
+      } else {
+        append_json_string(out, escape_invalid_utf8(cell.text));
+      }
+      break;
+  }
+}
+
+std::unique_ptr<ResultWriter> json_lines_writer(TextSink sink) {
+  return std::make_unique<JsonLinesWriter>(std::move(sink));
+}
+
+std::unique_ptr<ResultWriter> csv_writer(TextSink sink) {
+  return std::make_unique<CsvWriter>(std::move(sink));
+}
+
+std::unique_ptr<ResultWriter> table_writer(TextSink sink) {
+  return std::make_unique<TableWriter>(std::move(sink));
+}
+
+}  // namespace headgate

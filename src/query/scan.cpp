@@ -1,0 +1,111 @@
+#include "query/scan.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <limits>
+
+#include "catalog/deletes.h"
+#include "query/sql_text.h"
+#include "storage/files.h"
+#include "value/text.h"
+
+namespace headgate {
+
+std::string select_nothing(std::span<const ScanColumn> columns, std::string_view condition) {
+  std::vector<std::string> nulls;
+  for (const auto& [name, field, type] : columns) {
+    nulls.push_back(fmt::format("NULL::{} AS {}", type, sql_name(name)));
+  }
+  return fmt::format("SELECT {} WHERE {}", fmt::join(nulls, ", "), condition);
+}
+
+Scanner::Scanner(const Home& home, DuckDb& db) : home_(home), db_(db), folder_(home.folder()) {
+  // DuckDB expands patterns in every path, and has no escape that covers all names.
+  if (folder_.find_first_of("*?[\\") == std::string::npos && is_utf8(folder_)) return;
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-vararg)
+  folder_descriptor_ = ::open(folder_.c_str(), O_PATH | O_CLOEXEC);
+  folder_ = fmt::format("/proc/self/fd/{}", folder_descriptor_);
+}
+
+Scanner::~Scanner() {
+  if (folder_descriptor_ >= 0) ::close(folder_descriptor_);
+}
+
+Result<std::string> Scanner::select(const Snapshot& snapshot, FileKind kind,
+                                    std::span<const ScanColumn> columns) {
+  // get_bit() takes a 32-bit index.
+  constexpr std::uint64_t bitmap_rows_max = std::numeric_limits<std::int32_t>::max() - 16;
+  Files whole;
+  std::vector<Files> thinned;
+  std::uint64_t bitmap_rows = 0;
+  for (const FileRecord& file : snapshot.files) {
+    if (file.kind != kind || file.live_rows() == 0) continue;
+    if (file.deleted_rows == 0) {
+      whole.push_back(&file);
+      continue;
+    }
+    bitmap_rows += file.rows;
+    if (thinned.empty() || bitmap_rows > bitmap_rows_max) {
+      thinned.emplace_back();
+      bitmap_rows = file.rows;
+    }
+    thinned.back().push_back(&file);
+  }
+
+  std::vector<std::string> parts;
+  for (const Files& files : thinned) {
+    const std::string condition = HG_TRY(is_live(files, snapshot.commit));
+    parts.push_back(fmt::format("{} WHERE {}", read_files(files, columns), condition));
+  }
+  if (!whole.empty()) parts.push_back(read_files(whole, columns));
+  if (parts.empty()) return select_nothing(columns);
+  return fmt::to_string(fmt::join(parts, " UNION ALL "));
+}
+
+std::string Scanner::read_files(const Files& files, std::span<const ScanColumn> columns) const {
+  std::vector<std::string> paths;
+  for (const FileRecord* file : files) paths.push_back(sql_string(join_path(folder_, file->path)));
+  // Inside the scan columns go by id, so that none can hide `file_row_number` or `file_index`.
+  std::vector<std::string> fields;
+  std::vector<std::string> names;
+  for (const auto& [name, field, type] : columns) {
+    fields.push_back(
+        fmt::format("{0}: {{name: 'field_{0}', type: '{1}', default_value: NULL}}", field, type));
+    names.push_back(fmt::format("f.field_{} AS {}", field, sql_name(name)));
+  }
+  return fmt::format(
+      "SELECT {} FROM read_parquet([{}], hive_partitioning = false, schema = MAP {{{}}}) f",
+      fmt::join(names, ", "), fmt::join(paths, ", "), fmt::join(fields, ", "));
+}
+
+/// One bit string covers the files end to end. Testing a bit costs far less than an anti-join.
+Result<std::string> Scanner::is_live(const Files& files, CommitId commit) {
+  std::vector<std::uint64_t> starts;
+  std::uint64_t rows = 0;
+  std::string bits;
+  for (const FileRecord* file : files) {
+    starts.push_back(rows);
+    rows += file->rows;
+    bits.resize((rows / 8) + 1);
+    const PositionSet deleted = HG_TRY(deleted_positions(home_.catalog(), file->id, commit));
+    for (const Position position : deleted.to_vector()) {
+      if (position >= file->rows) {
+        return fail(Errc::corrupt, fmt::format("{} has deletes past its end.", file->path));
+      }
+      const std::uint64_t bit = starts.back() + position;
+      bits[bit / 8] = static_cast<char>(bits[bit / 8] | (0x80 >> (bit % 8)));
+    }
+  }
+  const std::string variable = fmt::format("headgate_deleted_{}", ++bitmap_count_);
+  HG_TRY(db_.execute(fmt::format("SET VARIABLE {} = ?::BLOB::BIT", variable), bits));
+  const std::string start =
+      files.size() == 1 ? ""
+                        : fmt::format("[{}][f.file_index::BIGINT + 1] + ", fmt::join(starts, ", "));
+  return fmt::format("get_bit(getvariable('{}'), ({}f.file_row_number)::INTEGER) = 0", variable,
+                     start);
+}
+
+}  // namespace headgate

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace headgate {
+
+/// One statement of a script.
+struct SqlStatement {
+  /// Without its semicolon or the comments before it.
+  std::string text;
+  /// The line of the script, from 1, on which it begins.
+  std::size_t line = 1;
+  /// Its first word, in lower case.
+  std::string verb;
+  /// Everything in it that could be a name, in lower case: words, quoted names, and the words
+  /// inside strings, which `query_table('t')` takes for names.
+  std::set<std::string> words;
+};
+
+/// Cuts a script at the semicolons outside quotes and comments, and drops the empty statements.
+/// It accepts any text, and leaves faults for DuckDB to report.
+[[nodiscard]] std::vector<SqlStatement> split_statements(std::string_view script);
+
+[[nodiscard]] std::string sql_name(std::string_view name);
+[[nodiscard]] std::string sql_string(std::string_view text);
+
+}  // namespace headgate
