@@ -9,7 +9,7 @@
 namespace headgate {
 namespace {
 
-/// Reading costs time too, so compression that leaves more than this is not worth it.
+/// Compression that leaves more than this is done only if the allowance demands it.
 constexpr double worthwhile_ratio = 0.88;
 /// A page that is this much larger than its sample promised calls for a new sample.
 constexpr double drift_allowance = 1.1;
@@ -56,8 +56,21 @@ void PageCompressor::choose_method(const TextPage& page, std::size_t rows, SizeA
   allowance.taken -= std::exchange(taken_, 0);
   append_by_snappy(sample.bytes, out);
   sample_ratio_ = take_ratio();
-  method_ = sample_ratio_ > worthwhile_ratio ? Method::literal : Method::snappy;
-  if (method_ == Method::literal || sample.texts.empty()) return;
+  method_ = Method::snappy;
+  const auto adopt_if_allowed = [&](Method method, double ratio) {
+    const double extra = std::max(0.0, ratio - sample_ratio_) *
+                         static_cast<double>(page.bytes.size()) / static_cast<double>(rows);
+    if (allowance.taken + extra > allowance.row_bytes) return;
+    allowance.taken += extra;
+    taken_ = extra;
+    method_ = method;
+    sample_ratio_ = ratio;
+  };
+  if (sample_ratio_ > worthwhile_ratio) {
+    adopt_if_allowed(Method::literal, 1);
+    return;
+  }
+  if (sample.texts.empty()) return;
 
   double best = std::numeric_limits<double>::max();
   const auto try_keys = [&](AffixKeys keys) {
@@ -70,13 +83,7 @@ void PageCompressor::choose_method(const TextPage& page, std::size_t rows, SizeA
   for (const std::uint8_t bytes : {8, 12, 16}) try_keys({.prefix_bytes = bytes, .suffix_bytes = 6});
   for (const std::uint8_t bytes : {10, 16})
     try_keys({.prefix_bytes = keys_.prefix_bytes, .suffix_bytes = bytes});
-  const double extra = std::max(0.0, best - sample_ratio_) *
-                       static_cast<double>(page.bytes.size()) / static_cast<double>(rows);
-  if (allowance.taken + extra <= allowance.row_bytes) {
-    allowance.taken += taken_ = extra;
-    method_ = Method::affixes;
-    sample_ratio_ = best;
-  }
+  adopt_if_allowed(Method::affixes, best);
 }
 
 void PageCompressor::append(const TextPage& page, std::size_t rows, SizeAllowance& allowance,

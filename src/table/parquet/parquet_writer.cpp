@@ -45,9 +45,9 @@ Status ParquetWriter::write(const Batch& rows, std::size_t first, std::size_t co
   for (std::size_t index = 0; index < encoders_.size(); ++index) {
     encoders_[index].add_page(rows.columns[index], first, count);
   }
-  memory_.allowance.row_bytes = allowed_share *
-                                static_cast<double>(memory_.pages.size() - bytes_before) /
-                                static_cast<double>(count);
+  const double row_bytes =
+      static_cast<double>(memory_.pages.size() - bytes_before) / static_cast<double>(count);
+  memory_.allowance.row_bytes = allowed_share * std::max(0.0, row_bytes - memory_.allowance.taken);
   group_rows_ += count;
   return is_row_group_full() ? end_row_group() : Status();
 }
