@@ -16,7 +16,8 @@ namespace {
 
 using export_format::Cell;
 
-constexpr std::size_t export_bytes_max = std::size_t{1} << 30;
+/// It is held in memory, at several times its size.
+constexpr std::size_t export_bytes_max = 256 << 20;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 std::unexpected<Error> not_an_export() {
