@@ -23,7 +23,7 @@ INCLUDE = re.compile(rb'^\s*#\s*include\s+"([^"]+)"', re.MULTILINE)
 
 @cache
 def includes(file: Path) -> list[Path]:
-    folders = (file.parent, ROOT / "src", ROOT / "tests/unit", ROOT / "tests")
+    folders = (file.parent, ROOT / "src", ROOT / "tests/unit", ROOT / "tests/fuzz")
     names = INCLUDE.findall(file.read_bytes())
     candidates = (folder / name.decode() for name in names for folder in folders)
     return [path.resolve() for path in candidates if path.is_file()]
