@@ -158,7 +158,9 @@ Status Corrections::add(std::string_view load, std::string_view ordinal, Row row
                 "_load and _ordinal must stay as they were exported, since they "
                 "say which reject a row is. Send new rows with `headgate load`.");
   }
-  if (rows_.try_emplace({*load_number, *ordinal_number}, std::move(row)).second) return {};
+  const auto [entry, is_new] = rows_.try_emplace({*load_number, *ordinal_number});
+  entry->second = std::move(row);
+  if (is_new) return {};
   return fail(Errc::bad_input, "an earlier row has the same _load and _ordinal. Keep one of them.");
 }
 

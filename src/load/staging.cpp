@@ -98,7 +98,8 @@ class ArrivalReader {
     lane.erased_rows += stager_.erased.remove_rows(decoded);
     decoded.stamp(load_.id, load_.time);
     lane.rejects.add(decoded.rejects);
-    if (auto& memory = staged_.in_memory; memory && (*budget_ -= bytes_of(decoded)) >= 0) {
+    if (staged_.in_memory) *budget_ -= bytes_of(decoded);
+    if (auto& memory = staged_.in_memory; memory && *budget_ >= 0) {
       memory->rows.append_copy(decoded.rows);
       memory->tombstones.append_copy(decoded.tombstones);
       memory->rejects.append_copy(decoded.rejects);

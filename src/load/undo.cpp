@@ -35,7 +35,7 @@ Status check_undoable(const Home& home, const LoadRecord& load) {
     return refuse(fmt::format("it changed nothing; its status is {}.", name_of(load.status)));
   }
   const Micros landed = HG_TRY(get_commit(home.catalog(), *load.commit)).time;
-  if (landed < home.clock().now() - default_retention ||
+  if (landed <= home.clock().now() - default_retention ||
       *load.commit <= HG_TRY(history_start(home.catalog(), load.table))) {
     return refuse(
         fmt::format("it landed at {}, before the table's history begins (at most {} days "

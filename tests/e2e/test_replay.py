@@ -143,7 +143,9 @@ def test_one_json_export_holds_them_too(hg):
     records = [json.loads(line) for line in export(hg, "fix.jsonl").splitlines()]
     assert ["_record" in record for record in records] == [True, True, False, True]
     for record in records:
-        record.update({"_record": mended(record["_record"])} if "_record" in record else {"total": 1})
+        record.update(
+            {"_record": mended(record["_record"])} if "_record" in record else {"total": 1}
+        )
     replay(hg, "--from", hg.write("fix.jsonl", records))
     assert table(hg, "id, total, note") == MIXED
 

@@ -189,7 +189,7 @@ class Story {
     std::vector<model::Row> restored;
     std::ranges::set_difference(after.rows(), before, std::back_inserter(restored));
     const bool is_possible =
-        !target.is_undone && target.landed_at >= clock_.now() - default_retention &&
+        !target.is_undone && target.landed_at > clock_.now() - default_retention &&
         std::ranges::none_of(restored, [&](const model::Row& row) { return row.amount > limit_; });
 
     const Result<UndoReport> report = undo(home_, target.id, workers());

@@ -33,7 +33,8 @@ class Road : public testing::Test {
     table = must(create_table(home, {.table = "t"}, contract_with(root))).id;
   }
 
-  Arrival file(const std::string& name, std::string_view bytes, const std::string& source = "") {
+  Arrival file(const std::string& name, std::string_view bytes,
+               const std::string& source = "") const {
     const std::string path = folder / name;
     sandbox::write_file(path, bytes);
     Arrival arrival = must(local_arrivals(local_file_system(), {&path, 1})).front();
@@ -122,7 +123,7 @@ TEST_F(Road, UndoReachesBackSevenDays) {
   const LoadId first = send(file("a.csv", "id\n1\n")).id;
   clock.advance(1);
   const LoadId second = send(file("b.csv", "id\n2\n")).id;
-  clock.advance(7 * micros_in_day);
+  clock.advance((7 * micros_in_day) - 1);
   must(compact(home, table, {.thorough = true}));
   const auto refused = undo(home, first, 1);
   ASSERT_FALSE(refused);
