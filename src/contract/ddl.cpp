@@ -75,6 +75,7 @@ class DdlWriter {
     const std::string name = fmt::to_string(fmt::join(parts, "."));
 
     std::vector<std::string> lines;
+    lines.reserve(contract_.columns.size() + 1);
     for (const Column& column : contract_.columns) lines.push_back(HG_TRY(definition(column)));
     if (!contract_.primary_key.empty() && dialect_ != Dialect::clickhouse) {
       lines.push_back("PRIMARY KEY " + key());

@@ -24,6 +24,8 @@ bool is_named_like_key(const std::string& name) {
 }
 
 bool could_be_key(const Column& column) {
+  // A data frame's unnamed index is unique, but it starts again in the next file.
+  if (column.name == "column 1" || column.name == "Unnamed: 0") return false;
   return column.type == ColumnType::integer || column.type == ColumnType::text ||
          column.type == ColumnType::date ||
          (column.type == ColumnType::decimal && column.scale == 0);
@@ -77,8 +79,8 @@ void KeySearch::Candidate::rule_out() {
 }
 
 void KeySearch::Candidate::check() {
-  std::sort(hashes.begin() + checked, hashes.end());
-  std::inplace_merge(hashes.begin(), hashes.begin() + checked, hashes.end());
+  std::ranges::sort(hashes.begin() + checked, hashes.end());
+  std::ranges::inplace_merge(hashes, hashes.begin() + checked);
   checked = hashes.size();
   if (std::ranges::adjacent_find(hashes) != hashes.end()) rule_out();
 }

@@ -143,6 +143,7 @@ def test_the_last_row_of_a_large_file_counts_at_any_thread_count(hg):
         (["order_id,line,qty\n1,1,5\n1,2,5\n"], ["order_id", "line"]),
         (["id,qty\n1,5\n", "id,qty\n1,6\n"], None),
         (["id,qty\n1,5\n,6\n"], None),
+        ([",city,qty\n0,Oslo,5\n1,Oslo,5\n"], None),
         (["id,qty\n1,5\n 1,6\n"], None),
         (["id,qty\n1,5\n2,5\n", "qty\n"], None),
     ],
