@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t chunks_between_dictionary_trials = 4;
 /// Integers that pack into this many bits each are not worth hashing.
-constexpr std::size_t packed_bits_enough = 12;
+constexpr std::size_t packed_bits_enough = 4;
 
 HG_VECTORIZED std::size_t count_present(const std::uint8_t* present, std::size_t count) {
   std::uint32_t sum = 0;

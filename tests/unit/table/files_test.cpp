@@ -151,6 +151,9 @@ TEST(Files, StoreRepeatsAndLineageInLittleSpace) {
     return "one of two hundred long texts: " + std::to_string(random() % 200);
   });
   EXPECT_LT(round_trip(ScratchTable(one_column(text)), rows), 30'000);
+  const auto codes =
+      rows_of(20'000, [&](auto) -> Cell { return static_cast<std::int64_t>(random() % 4 * 100); });
+  EXPECT_LT(round_trip(ScratchTable(one_column(integer)), codes), 15'000);
 }
 
 TEST(Files, SpanRowGroupsAndReadChosenRows) {
