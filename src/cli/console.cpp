@@ -55,7 +55,7 @@ Status Console::write(std::string_view text) {
   if (code != 0) {
     is_pipe_closed_ = code == EPIPE;
     failure_ =
-        fail(Errc::io, fmt::format("The output is incomplete, as it could not be written: {}.",
+        fail(Errc::io, fmt::format("the output is incomplete, as it could not be written: {}.",
                                    std::generic_category().message(code)));
   }
   return failure_;

@@ -27,7 +27,7 @@ Result<Sample> sample_of(const Arrival& arrival) {
   const std::unique_ptr<InputFile> input = HG_TRY(arrival.open());
   if (input->size()) return Sample{.name = arrival.name, .open = arrival.open};
 
-  const auto cannot_copy = fail(Errc::io, "A stream cannot be copied. Save it to a file first.");
+  const auto cannot_copy = fail(Errc::io, "a stream cannot be copied. Save it to a file first.");
   std::FILE* const opened = std::tmpfile();
   if (opened == nullptr) return cannot_copy;
   const std::shared_ptr<std::FILE> copy(opened,
@@ -49,13 +49,16 @@ Result<Exit> run_infer(Invocation& call) {
                              .workers = HG_TRY(call.workers())};
   std::vector<Sample> samples;
   for (const Arrival& arrival : HG_TRY(arrivals_of(call))) {
-    if (arrival.found_in_folder && !format_of_name(arrival.name)) {
-      Console::tell(one_line(arrival.name) + ": ignored, as its name is not that of a data file.");
+    if (!arrival.ignored_because.empty()) {
+      Console::tell(
+          fmt::format("{}: ignored. {}", one_line(arrival.name), arrival.ignored_because));
+    } else if (arrival.found_in_folder && !format_of_name(arrival.name)) {
+      Console::tell(one_line(arrival.name) + ": ignored. Its name is not that of a data file.");
     } else {
       samples.push_back(HG_TRY(sample_of(arrival)));
     }
   }
-  if (samples.empty()) return fail(Errc::not_found, "There is no data file to learn from.");
+  if (samples.empty()) return fail(Errc::not_found, "there is no data file to learn from.");
 
   Draft draft = HG_TRY(infer_contract(samples, options));
   if (call.wants_json()) {
@@ -86,7 +89,7 @@ Result<Exit> run_ddl(Invocation& call) {
     name.push_back(file.substr(0, file.find('.')));
   }
   if (name.empty() || std::ranges::contains(name, "")) {
-    return fail(Errc::usage, "Name the table with --table, such as --table sales.orders.");
+    return fail(Errc::usage, "name the table with --table, such as --table sales.orders.");
   }
   std::string sql = HG_TRY(create_table_sql(*HG_TRY(call.contract()), *dialect, name));
   sql.pop_back();

@@ -8,7 +8,8 @@
 
 namespace headgate {
 
-/// What FILE names, with --time and --format applied. Fails if that is nothing.
+/// What FILE names, with --time and --format applied and without the contract itself.
+/// Fails if that is nothing.
 [[nodiscard]] Result<std::vector<Arrival>> arrivals_of(const Invocation& call);
 
 }  // namespace headgate

@@ -112,7 +112,7 @@ Result<std::vector<Table>> Invocation::tables(const Home& home) const {
 }
 
 Result<std::unique_ptr<ResultWriter>> Invocation::writer() const {
-  if (wants_json() && has("--csv")) return fail(Errc::usage, "Give --json or --csv, not both.");
+  if (wants_json() && has("--csv")) return fail(Errc::usage, "give --json or --csv, not both.");
   TextSink sink = std::bind_front(&Console::write, console_);
   if (wants_json()) return json_lines_writer(std::move(sink));
   return has("--csv") ? csv_writer(std::move(sink)) : table_writer(std::move(sink));

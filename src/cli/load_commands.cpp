@@ -20,6 +20,7 @@ using enum Parameter::Count;
 std::uint64_t total_bytes(const std::vector<Arrival>& arrivals) {
   std::uint64_t total = 0;
   for (const Arrival& arrival : arrivals) {
+    if (!arrival.ignored_because.empty()) continue;
     std::error_code error;
     total += std::filesystem::file_size(arrival.path, error);
     if (error) return 0;
@@ -64,7 +65,7 @@ Result<Exit> run_load(Invocation& call) {
   if (!home && !contract && home.error().code == Errc::not_found) {
     return fail(
         Errc::not_found,
-        fmt::format("There is no table {}, as {} is not a home yet. Give --contract to make "
+        fmt::format("there is no table {}, as {} is not a home yet. Give --contract to make "
                     "both; `headgate infer` drafts one.",
                     name.brief(), one_line(call.home_folder())));
   }
@@ -99,7 +100,7 @@ Exit report_settled(const Invocation& call, const std::vector<LoadRecord>& loads
 
 Result<Exit> run_release(Invocation& call) {
   if (call.has("--append") && call.has("--replace")) {
-    return fail(Errc::usage, "Give --append or --replace, not both.");
+    return fail(Errc::usage, "give --append or --replace, not both.");
   }
   ReleaseOptions options{.workers = HG_TRY(call.workers())};
   if (call.has("--append")) options.on_changed_file = OnChangedFile::append;

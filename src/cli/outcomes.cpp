@@ -8,6 +8,7 @@
 
 #include "catalog/table_name.h"
 #include "cli/wording.h"
+#include "decode/layout.h"
 
 namespace headgate {
 namespace {
@@ -107,7 +108,11 @@ Exit OutcomeReport::finish() const {
 void OutcomeReport::suggest_for_rejects() const {
   const std::string table = brief_table_name(loads_.front());
   call_.suggest("List the rejects", {"rejects", table});
-  call_.suggest("Export them to fix", {"rejects", table, "--export", "rejects"});
+  const LoadRecord& first = *std::ranges::find_if(loads_, &LoadRecord::rejected);
+  const auto layout = Layout::from_json(first.layout);
+  const bool is_csv = layout && layout->format == FileFormat::csv;
+  const std::string file = fmt::format("rejects-{}.{}", first.id, is_csv ? "csv" : "jsonl");
+  call_.suggest("Export them to fix", {"rejects", table, "--export", file});
 }
 
 void OutcomeReport::suggest_for_held() const {

@@ -79,7 +79,7 @@ std::unexpected<Error> misuse(const CLI::App& app, const CLI::ParseError& error)
   if (!app.get_subcommands().empty()) {
     help += ' ' + app.get_subcommands().front()->get_name();
   } else if (app.remaining_size() > 0 && !app.remaining().front().starts_with('-')) {
-    what = fmt::format("There is no command \"{}\"", app.remaining().front());
+    what = fmt::format("there is no command \"{}\"", app.remaining().front());
   }
   return fail(Errc::usage, fmt::format("{}. See `{} --help`.", one_line(what), help));
 }
@@ -126,7 +126,7 @@ Result<Request> parse_command_line(std::span<const CommandGroup> groups,
   } catch (const CLI::ParseError& error) {
     return misuse(app, error);
   }
-  if (app.get_subcommands().empty()) return fail(Errc::usage, "Name a command.\n" + app.help());
+  if (app.get_subcommands().empty()) return fail(Errc::usage, "name a command.\n" + app.help());
 
   const CLI::App& sub = *app.get_subcommands().front();
   Request request{.command = commands.at(&sub)};

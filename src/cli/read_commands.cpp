@@ -44,7 +44,7 @@ class Listing {
 
 Result<Exit> run_query(Invocation& call) {
   if (call.has("QUERY") == call.has("--file")) {
-    return fail(Errc::usage, "Give either a query or -f FILE. See `headgate sql --help`.");
+    return fail(Errc::usage, "give either a query or -f FILE. See `headgate sql --help`.");
   }
   const std::string_view source = call.has("QUERY") ? "QUERY" : "--file";
   const bool is_inline = call.has("QUERY") && call.value("QUERY") != "-";

@@ -35,9 +35,10 @@ bool bit(const void* bitmap, std::int64_t at) {
   return ((static_cast<const std::uint8_t*>(bitmap)[at / 8] >> (at % 8)) & 1) != 0;
 }
 
+template <class Offset = std::int64_t>
 std::string_view bytes_at(const ArrowArray& array, std::int64_t at) {
   const auto* data = static_cast<const char*>(array.buffers[2]);
-  return {data + item<std::int64_t>(array, at), data + item<std::int64_t>(array, at + 1)};
+  return {data + item<Offset>(array, at), data + item<Offset>(array, at + 1)};
 }
 
 void set(Cell& cell, Kind kind, std::string_view text) {
@@ -135,6 +136,8 @@ std::map<std::string_view, CellReader> plain_readers() {
       {"arrow.bool8",
        [](Array array, At at, Cell& cell) { set_boolean(cell, item<char>(array, at) != 0); }},
       {"U", [](Array array, At at, Cell& cell) { set(cell, Kind::text, bytes_at(array, at)); }},
+      {"u", [](Array array, At at,
+               Cell& cell) { set(cell, Kind::text, bytes_at<std::int32_t>(array, at)); }},
       {"Z", bytes_reader(Kind::text, blob_text)},
       {"bit", bytes_reader(Kind::text, bit_string_text)},
       {"arrow.json", json_reader()},
@@ -281,7 +284,7 @@ Result<CellReader> value_reader(const ArrowSchema& type) {
   if (auto found = plain.find(extension_name(type)); found != plain.end()) return found->second;
   if (auto found = plain.find(format); found != plain.end()) return found->second;
   if (format.starts_with("tsu:")) return moment_reader<std::int64_t>(format_instant);
-  if (format.starts_with("d:")) {
+  if (format.starts_with("d:") && !format.ends_with(",32") && !format.ends_with(",64")) {
     return [scale = number_after(format, ',')](const ArrowArray& array, auto at, Cell& cell) {
       set(cell, Kind::number, format_decimal(item<Int128>(array, at), scale));
     };

@@ -169,7 +169,10 @@ Status DuckDb::query(const std::string& sql, ResultWriter& writer) {
   Owned<ArrowArrayStream> stream;
   HG_TRY(statement.run(&stream));
   Owned<ArrowSchema> schema;
-  HG_TRY(check(stream, stream.get_schema(&stream, &schema)));
+  if (stream.get_schema(&stream, &schema) != 0) {
+    return fail(Errc::usage,
+                "a column's type, such as VARIANT, cannot be printed. Cast it to JSON or VARCHAR.");
+  }
 
   std::vector<std::string> names;
   std::vector<CellReader> readers;

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <initializer_list>
+#include <ranges>
 
 #include "catalog/ledger.h"
 #include "catalog/pins.h"
@@ -26,10 +28,35 @@ Result<CommitId> commit_of(Catalog& catalog, LoadId id) {
   const LoadRecord load = HG_TRY(get_load(catalog, id));
   if (load.commit) return *load.commit;
   return fail(Errc::refused,
-              fmt::format("Load {} is {} and changed no table, so nothing can be read as of it. "
+              fmt::format("load {} is {} and changed no table, so nothing can be read as of it. "
                           "Name a load that landed.",
                           id, name_of(load.status)));
 }
+
+/// Passes on a plan a line to a row. It leaves out the deletes' bit strings, which DuckDB draws
+/// in full.
+class PlanWriter final : public ResultWriter {
+ public:
+  explicit PlanWriter(ResultWriter& writer) : writer_(&writer) {}
+
+  Status begin(std::span<const std::string> /*columns*/) override {
+    return writer_->begin(std::array{std::string("plan")});
+  }
+  Status add(std::span<const Cell> row) override {
+    for (const auto part : std::views::split(row.back().text, '\n')) {
+      const std::string_view line(part);
+      const bool is_only_bits = line.find_first_not_of(" 01│") == std::string_view::npos &&
+                                line.find_first_of("01") != std::string_view::npos;
+      if (line.empty() || is_only_bits) continue;
+      HG_TRY(writer_->add(std::array{Cell{.kind = Cell::Kind::text, .text = std::string(line)}}));
+    }
+    return {};
+  }
+  Status end() override { return writer_->end(); }
+
+ private:
+  ResultWriter* writer_;
+};
 
 /// Says in our terms what DuckDB, which sees only a few views, says in its own.
 Error explained(Error error, Catalog& catalog) {
@@ -43,6 +70,11 @@ Error explained(Error error, Catalog& catalog) {
     return {Errc::refused,
             "SQL only reads tables. Change one with load, undo, alter, erase or drop, so that its "
             "contract and ledger hold. For scratch work, use CREATE TEMP TABLE."};
+  }
+
+  if (message.contains("\nINSTALL ")) {
+    return {Errc::refused, fmt::format("{}\nExtensions are never installed.",
+                                       message.substr(0, message.find('\n')))};
   }
 
   constexpr std::string_view unknown = "Catalog Error: Table with name ";
@@ -60,12 +92,16 @@ Error explained(Error error, Catalog& catalog) {
 Status run_statement(DuckDb& db, const SqlStatement& statement, ResultWriter& writer) {
   if (has_verb(statement, {"begin", "start", "commit", "end", "rollback", "abort"})) {
     return fail(Errc::refused,
-                "A script is already one read-only transaction. Take this statement out.");
+                "a script is already one read-only transaction. Take this statement out.");
   }
   if (has_verb(statement, {"install", "force"}) ||
       (statement.verb == "update" && statement.words.size() <= 2)) {
     return fail(Errc::refused,
-                "Extensions are never installed. JSON, Parquet and ICU are built in.");
+                "extensions are never installed. JSON, Parquet and ICU are built in.");
+  }
+  if (statement.verb == "explain") {
+    PlanWriter plan(writer);
+    return db.query(statement.text, plan);
   }
   const bool is_silent =
       has_verb(statement,
@@ -80,11 +116,11 @@ Status run_statement(DuckDb& db, const SqlStatement& statement, ResultWriter& wr
 Status run_sql(const Home& home, std::string_view script, const QueryOptions& options,
                ResultWriter& writer) {
   if (!is_utf8(script) || script.contains('\0')) {
-    return fail(Errc::usage, "The SQL is not UTF-8 text. Save it as UTF-8.");
+    return fail(Errc::usage, "the SQL is not UTF-8 text. Save it as UTF-8.");
   }
   if (script.starts_with("\xEF\xBB\xBF")) script.remove_prefix(3);
   const std::vector<SqlStatement> statements = split_statements(script);
-  if (statements.empty()) return fail(Errc::usage, "The SQL has no statement.");
+  if (statements.empty()) return fail(Errc::usage, "the SQL has no statement.");
   std::set<std::string> words;
   for (const SqlStatement& statement : statements) {
     words.insert(statement.words.begin(), statement.words.end());

@@ -181,7 +181,7 @@ Result<std::string> Relations::select(const Table& table, View view) {
   return fmt::format(
       R"(SELECT r.load, n.file, r.line, r."column", r.rule, r.message,
                 coalesce(try(decode(r.record)), r.record::VARCHAR) AS record
-         FROM ({}) r LEFT JOIN {} n ON r.load = n.load)",
+         FROM ({}) r LEFT JOIN {} n ON r.load = n.load ORDER BY r.load, r.line)",
       HG_TRY(scanner_.select(snapshot, FileKind::rejects, reject_columns())), names);
 }
 

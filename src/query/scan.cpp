@@ -67,7 +67,11 @@ Result<std::string> Scanner::select(const Snapshot& snapshot, FileKind kind,
 
 std::string Scanner::read_files(const Files& files, std::span<const ScanColumn> columns) const {
   std::vector<std::string> paths;
-  for (const FileRecord* file : files) paths.push_back(sql_string(join_path(folder_, file->path)));
+  std::uint64_t rows = 0;
+  for (const FileRecord* file : files) {
+    paths.push_back(sql_string(join_path(folder_, file->path)));
+    rows += file->rows;
+  }
   // Inside the scan columns go by id, so that none can hide `file_row_number` or `file_index`.
   std::vector<std::string> fields;
   std::vector<std::string> names;
@@ -76,9 +80,11 @@ std::string Scanner::read_files(const Files& files, std::span<const ScanColumn> 
         fmt::format("{0}: {{name: 'field_{0}', type: '{1}', default_value: NULL}}", field, type));
     names.push_back(fmt::format("f.field_{} AS {}", field, sql_name(name)));
   }
+  // Given a schema, DuckDB opens no file to plan, and would order joins as if there were no rows.
   return fmt::format(
-      "SELECT {} FROM read_parquet([{}], hive_partitioning = false, schema = MAP {{{}}}) f",
-      fmt::join(names, ", "), fmt::join(paths, ", "), fmt::join(fields, ", "));
+      "SELECT {} FROM read_parquet([{}], hive_partitioning = false, explicit_cardinality = {}, "
+      "schema = MAP {{{}}}) f",
+      fmt::join(names, ", "), fmt::join(paths, ", "), rows, fmt::join(fields, ", "));
 }
 
 /// One bit string covers the files end to end. Testing a bit costs far less than an anti-join.
