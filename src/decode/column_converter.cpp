@@ -1,7 +1,8 @@
 #include "decode/column_converter.h"
 
+#include <bit>
+
 #include "decode/cells.h"
-#include "decode/plain_cells.h"
 #include "value/json_document.h"
 
 namespace headgate {
@@ -11,14 +12,16 @@ ColumnConverter::ColumnConverter(const Contract& contract, std::size_t column, F
     : column_(contract.columns[column]),
       index_(column),
       reader_(column_, format),
-      has_short_cut_(!portable),
-      decimal_mark_('.') {
+      plain_{.type = column_.type, .scale = std::min(column_.scale, plain_scale_max)},
+      has_short_cut_(!portable) {
   if (format == FileFormat::csv) {
     const CellStyle& style = column_.style;
-    decimal_mark_ = style.decimal_mark.front();
+    plain_.decimal_mark = style.decimal_mark.front();
     has_short_cut_ = has_short_cut_ && style.date_format.empty() && style.decimal_mark.size() == 1;
   }
-  for (int digit = 0; digit < column_.precision; ++digit) decimal_bound_ *= 10;
+  for (int digit = plain_.scale; digit < column_.scale; ++digit) decimal_factor_ *= 10;
+  for (int digit = column_.scale - plain_.scale; digit < column_.precision; ++digit)
+    plain_decimal_bound_ *= 10;
   if (column_.default_json) read_default(*column_.default_json);
 }
 
@@ -38,8 +41,8 @@ void ColumnConverter::read_default(const std::string& json) {
 }
 
 template <class T>
-[[gnu::noinline]] bool ColumnConverter::convert_other(std::string_view cell, std::size_t row,
-                                                      T& value, CellFaults& faults) const {
+bool ColumnConverter::convert_other(std::string_view cell, std::size_t row, T& value,
+                                    CellFaults& faults) const {
   constexpr bool is_text = std::is_same_v<T, std::string_view>;
   value = {};
   CellValue read{.is_null = true};
@@ -79,60 +82,48 @@ template <class T>
   return true;
 }
 
-template <class T, class ReadPlain>
-void ColumnConverter::convert_as(std::span<const std::string_view> cells, std::uint8_t* present,
-                                 T* values, CellFaults& faults, ReadPlain read_plain) const {
-  std::fill_n(present, cells.size(), 1);
-  const bool try_plain = has_short_cut_;
-  for (std::size_t row = 0; row < cells.size(); ++row) {
-    const std::string_view cell = cells[row];
-    if (T value{}; try_plain && !cell.empty() && read_plain(cell, value)) [[likely]] {
-      values[row] = value;
-    } else if (!convert_other(cell, row, values[row], faults)) {
-      present[row] = 0;
+template <class T>
+std::uint64_t ColumnConverter::convert_plain(std::span<const std::string_view> cells,
+                                             T* values) const {
+  std::uint64_t others = 0;
+  if constexpr (std::is_same_v<T, std::string_view>) {
+    for (std::size_t row = 0; row < cells.size(); ++row) {
+      values[row] = cells[row];
+      if (cells[row].empty()) [[unlikely]]
+        others |= std::uint64_t{1} << row;
     }
+  } else if (!has_short_cut_) {
+    others = ~std::uint64_t{0} >> (plain_cell_count - cells.size());
+  } else if constexpr (std::is_same_v<T, Int128>) {
+    std::array<std::int64_t, plain_cell_count> scaled{};
+    others = read_plain_cells(plain_, cells, scaled.data());
+    for (std::size_t row = 0; row < cells.size(); ++row) {
+      const Int128 value = scaled[row];
+      const bool fits = value < plain_decimal_bound_ && -value < plain_decimal_bound_;
+      values[row] = fits ? value * decimal_factor_ : 0;
+      others |= std::uint64_t{!fits} << row;
+    }
+  } else {
+    others = read_plain_cells(plain_, cells, values);
   }
+  return others;
 }
 
 void ColumnConverter::convert(std::span<const std::string_view> cells, ColumnValues& values,
                               CellFaults& faults) const {
   std::uint8_t* const present = values.present.extend(cells.size());
-  const auto as = [&](auto& buffer, auto read_plain) {
-    convert_as(cells, present, buffer.extend(cells.size()), faults, read_plain);
-  };
-  using Cell = std::string_view;
-  switch (column_.type) {
-    case ColumnType::integer:
-      as(values.integers, [](Cell cell, auto& value) { return read_plain_integer(cell, value); });
-      break;
-    case ColumnType::boolean:
-      as(values.integers, [](Cell cell, auto& value) { return read_plain_boolean(cell, value); });
-      break;
-    case ColumnType::date:
-      as(values.integers, [](Cell cell, auto& value) { return read_plain_date(cell, value); });
-      break;
-    case ColumnType::instant:
-      as(values.integers, [](Cell cell, auto& value) { return read_plain_instant(cell, value); });
-      break;
-    case ColumnType::number:
-      as(values.numbers, [mark = decimal_mark_](Cell cell, auto& value) {
-        return read_plain_double(cell, mark, value);
-      });
-      break;
-    case ColumnType::decimal:
-      as(values.decimals, [this](Cell cell, auto& value) {
-        return read_plain_decimal(cell, decimal_mark_, column_.scale, decimal_bound_, value);
-      });
-      break;
-    case ColumnType::text:
-    case ColumnType::json:
-    case ColumnType::binary:
-      as(values.texts, [](Cell cell, auto& value) {
-        value = cell;
-        return true;
-      });
-      break;
-  }
+  std::fill_n(present, cells.size(), 1);
+  values.visit([&](auto& buffer) {
+    auto* const slots = buffer.extend(cells.size());
+    for (std::size_t first = 0; first < cells.size(); first += plain_cell_count) {
+      const auto some = cells.subspan(first, std::min(plain_cell_count, cells.size() - first));
+      for (std::uint64_t others = convert_plain(some, slots + first); others != 0;
+           others &= others - 1) {
+        const std::size_t row = first + std::countr_zero(others);
+        if (!convert_other(cells[row], row, slots[row], faults)) present[row] = 0;
+      }
+    }
+  });
 }
 
 }  // namespace headgate

@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "decode/cell_reader.h"
+#include "decode/plain_cells.h"
 #include "value/batch.h"
 
 namespace headgate {
@@ -32,9 +33,9 @@ class ColumnConverter {
                CellFaults& faults) const;
 
  private:
-  template <class T, class ReadPlain>
-  void convert_as(std::span<const std::string_view> cells, std::uint8_t* present, T* values,
-                  CellFaults& faults, ReadPlain read_plain) const;
+  /// Returns a bit for each cell that it leaves to convert_other().
+  template <class T>
+  std::uint64_t convert_plain(std::span<const std::string_view> cells, T* values) const;
   /// Returns whether there is a value.
   template <class T>
   bool convert_other(std::string_view cell, std::size_t row, T& value, CellFaults& faults) const;
@@ -43,9 +44,11 @@ class ColumnConverter {
   const Column& column_;
   std::size_t index_;
   CellReader reader_;
+  PlainSpelling plain_;
   bool has_short_cut_;
-  char decimal_mark_;
-  Int128 decimal_bound_ = 1;
+  /// From the short cut's scale to the column's, and the least size that is too large before that.
+  Int128 decimal_factor_ = 1;
+  Int128 plain_decimal_bound_ = 1;
   CellValue default_{.is_null = true};
   Buffer<char> default_text_;
 };

@@ -2,9 +2,8 @@
 
 #include <bit>
 
-// Left out: sets that add nothing here to one that is kept, and those of no fixed width.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE | HWY_RVV)
+#include "decode/vector_targets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "decode/csv_kernels.cpp"
 #include <hwy/foreach_target.h>

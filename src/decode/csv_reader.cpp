@@ -74,6 +74,22 @@ class CsvReader final : public RecordReader {
     std::uint32_t first_cell;
     std::uint32_t cell_count;
   };
+  /// Small enough to stay in registers while cells are being stored.
+  struct CellFinder {
+    const char* text;
+    const std::uint32_t* ends;
+    bool skips_space;
+
+    /// Without its outer quotes.
+    std::string_view operator()(Row row, std::size_t index) const {
+      const std::uint32_t* const end = ends + row.first_cell + index;
+      std::size_t begin = index == 0 ? row.begin : end[-1] + 1;
+      if (skips_space && index > 0 && text[begin] == ' ') [[unlikely]]
+        ++begin;
+      const auto quote = static_cast<std::size_t>(text[begin] == '"');
+      return {text + begin + quote, *end - begin - (2 * quote)};
+    }
+  };
   struct ExtraField {
     std::size_t cell;
     /// What comes before its value in `_extra`.
@@ -208,14 +224,13 @@ class CsvReader final : public RecordReader {
                     sound_cells + 1));
   }
 
-  /// Without its outer quotes.
-  [[nodiscard]] [[gnu::always_inline]] std::string_view cell_of(Row row, std::size_t index) const {
-    const std::uint32_t* const end = &cell_ends_[row.first_cell + index];
-    const char* const text = std::to_address(text_.begin());
-    std::size_t begin = index == 0 ? row.begin : end[-1] + 1;
-    if (dialect_.space_after_separator && index > 0 && text[begin] == ' ') ++begin;
-    const auto quote = static_cast<std::size_t>(text[begin] == '"');
-    return {text + begin + quote, *end - begin - (2 * quote)};
+  [[nodiscard]] CellFinder cell_finder() const {
+    return {.text = text_.data(),
+            .ends = cell_ends_.data(),
+            .skips_space = dialect_.space_after_separator};
+  }
+  [[nodiscard]] std::string_view cell_of(Row row, std::size_t index) const {
+    return cell_finder()(row, index);
   }
 
   /// A writer that quotes every cell has no other way to write null.
@@ -252,17 +267,16 @@ class CsvReader final : public RecordReader {
   void fill_column(std::size_t index, std::size_t column_index) {
     const Column& column = contract_.columns[column_index];
     const std::span cells(builder().cells(column_index), rows_.size());
-    const Row* const rows = rows_.data();
-    const auto fill = [&](auto finish) {
-      for (std::size_t row = 0; row < cells.size(); ++row)
-        cells[row] = finish(rows[row], cell_of(rows[row], index));
-    };
+    const std::span rows(rows_);
+    const CellFinder find = cell_finder();
+    for (std::size_t row = 0; row < cells.size(); ++row) cells[row] = find(rows[row], index);
     if (column.type == ColumnType::text) {
-      fill([&](Row row, std::string_view cell) { return text_of(row, cell); });
+      for (std::size_t row = 0; row < cells.size(); ++row) {
+        if (cells[row].empty() || was_quoted(cells[row]))
+          cells[row] = text_of(rows[row], cells[row]);
+      }
     } else if (column.type == ColumnType::json) {
-      fill([&](Row, std::string_view cell) { return copy_text(cell); });
-    } else {
-      fill([](Row, std::string_view cell) { return cell; });
+      for (std::string_view& cell : cells) cell = copy_text(cell);
     }
     if (column.style.trim || !column.style.null_values.empty()) apply_style(column, cells);
     if (column.type == ColumnType::json) check_json_cells(column_index, cells);
@@ -287,7 +301,7 @@ class CsvReader final : public RecordReader {
       std::string_view& cell = cells[row];
       if (cell.empty()) {
         cell = null_cell;
-      } else if (scanner_.scan_whole(cell, 1)) [[likely]] {
+      } else if (scanner_.scan_whole(cell, 1, column)) [[likely]] {
         const JsonNode& value = scanner_.root();
         cell = value.kind == JsonKind::null ? null_cell : value.raw();
         if (value.kind != JsonKind::null) builder().check_json(row, column, value);

@@ -46,7 +46,7 @@ Result<FileHead> read_file_head(TextBlocks& blocks, const DecodeOptions& options
     return fail(
         Errc::bad_input,
         "its name does not say whether it is CSV or JSON. End it in .csv, .tsv, .json, .jsonl "
-        "or .ndjson, or set the contract's `fileFormat`.");
+        "or .ndjson, give --format, or set the contract's `fileFormat`.");
   }
   HG_TRY(blocks.open(encoding));
   TextBlock head;

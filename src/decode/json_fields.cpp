@@ -45,6 +45,7 @@ JsonField& JsonFields::look_up(std::string_view written) {
   if (const auto column = contract_.find_field(name)) {
     const ColumnType type = contract_.columns[*column].type;
     field->column = *column;
+    field->usual_size = type == ColumnType::date || type == ColumnType::instant ? 10 : 0;
     field->keeps_json = type == ColumnType::json;
     field->kind = field->keeps_json ? JsonKind::null : kind_for(type);
   }

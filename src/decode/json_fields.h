@@ -27,6 +27,8 @@ struct JsonField {
   bool keeps_json = false;
   /// The one kind of value that any other column takes.
   JsonKind kind = JsonKind::null;
+  /// For a date or a timestamp, the size that it had last time; else zero.
+  std::size_t usual_size = 0;
   /// The field that followed it last time, and so probably will again.
   JsonField* next = nullptr;
 

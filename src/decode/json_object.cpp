@@ -36,11 +36,14 @@ std::string_view remedy_for(ColumnType type) {
 
 /// The common cases, which need no scanner.
 [[gnu::always_inline]] inline const char* JsonObjectReader::read_value(const char* at,
-                                                                       const JsonField& field) {
+                                                                       JsonField& field) {
   const char* end = nullptr;
   std::string_view value;
   if (field.kind == JsonKind::string && *at == '"') {
-    const char* const stop = find_string_stop(at + 1);
+    const char* const stop = field.usual_size == 0
+                                 ? find_string_stop(at + 1)
+                                 : find_string_stop(at + 1, at + field.usual_size);
+    if (field.usual_size != 0) field.usual_size = (stop - at) & 0x3F;
     if (*stop == '"') [[likely]]
       end = stop + 1;
     value = {at + 1, stop};
@@ -71,7 +74,7 @@ const char* JsonObjectReader::read(const char* at) {
     } else {
       if (*at != '"') return nullptr;
       const char* end = find_string_stop(at + 1);
-      end = *end == '"' ? end + 1 : scan(at);
+      end = *end == '"' ? end + 1 : scan(at, JsonField::no_column);
       if (end == nullptr) return nullptr;
       field = previous->next = &fields_.find({at, end});
       at = end;
@@ -91,14 +94,14 @@ const char* JsonObjectReader::read(const char* at) {
   return at + 1;
 }
 
-const char* JsonObjectReader::scan(const char* at) {
-  const char* const end = scanner_.scan(at, 1);
+const char* JsonObjectReader::scan(const char* at, std::size_t column) {
+  const char* const end = scanner_.scan(at, 1, column);
   may_span_lines_ = may_span_lines_ || scanner_.may_span_lines();
   return scanner_.fault_at() == nullptr ? end : nullptr;
 }
 
 const char* JsonObjectReader::read_any_value(const char* at, const JsonField& field) {
-  const char* const end = scan(at);
+  const char* const end = scan(at, field.column);
   if (end == nullptr) return nullptr;
   const JsonNode& value = scanner_.root();
   if (field.column != JsonField::no_column) {

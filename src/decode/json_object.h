@@ -25,8 +25,8 @@ class JsonObjectReader {
 
  private:
   const char* skip_spaces(const char* at) { return skip_json_spaces(at, may_span_lines_); }
-  const char* scan(const char* at);
-  const char* read_value(const char* at, const JsonField& field);
+  const char* scan(const char* at, std::size_t column);
+  const char* read_value(const char* at, JsonField& field);
   const char* read_any_value(const char* at, const JsonField& field);
   std::string_view cell_for(const JsonNode& value, const JsonField& field);
   void add_repeat_fault(const JsonField& field);

@@ -101,8 +101,8 @@ std::string_view describe(JsonFault fault) {
   return skip_json_spaces(at, may_span_lines_);
 }
 
-[[gnu::always_inline]] inline JsonScanner::Cursor JsonScanner::scan_string(Cursor cursor) {
-  const char* quote = find_string_stop(cursor.at + 1);
+[[gnu::always_inline]] inline JsonScanner::Cursor JsonScanner::scan_string(Cursor cursor,
+                                                                           const char* quote) {
   const bool escaped = *quote != '"';
   if (escaped) [[unlikely]] {
     quote = skip_escapes(quote);
@@ -115,7 +115,7 @@ std::string_view describe(JsonFault fault) {
 [[gnu::always_inline]] inline JsonScanner::Cursor JsonScanner::scan_value(Cursor cursor,
                                                                           int depth) {
   const char* const at = cursor.at;
-  if (*at == '"') return scan_string(cursor);
+  if (*at == '"') return scan_string(cursor, find_string_stop(at + 1));
   if (*at == '{') return scan_object(cursor, depth + 1);
   if (*at == '[') return scan_array(cursor, depth + 1);
   const char* end = nullptr;
@@ -170,7 +170,10 @@ JsonScanner::Cursor JsonScanner::scan_object(Cursor cursor, int depth) {
     if (cursor.node >= room_end_) [[unlikely]]
       cursor.node = make_room(cursor.node);
     if (*cursor.at != '"') return stop(JsonFault::expected_name, cursor.at);
-    cursor = scan_string(cursor);
+    std::uint8_t& usual_size = name_sizes_[next_name_++];
+    const char* const quote = find_string_stop(cursor.at + 1, cursor.at + (usual_size & 0x3F));
+    usual_size = static_cast<std::uint8_t>(quote - cursor.at);
+    cursor = scan_string(cursor, quote);
     if (cursor.at == nullptr) return {};
     const std::uint64_t bit = name_bit(cursor.node[-1]);
     shared_bits |= name_bits & bit;
@@ -193,7 +196,8 @@ JsonScanner::Cursor JsonScanner::scan_object(Cursor cursor, int depth) {
   return cursor;
 }
 
-const char* JsonScanner::scan(const char* at, int depth) {
+const char* JsonScanner::scan(const char* at, int depth, std::size_t family) {
+  next_name_ = static_cast<std::uint8_t>(family * 37);
   if (nodes_.empty()) [[unlikely]]
     make_room(nodes_.data());
   fault_at_ = nullptr;
@@ -201,8 +205,8 @@ const char* JsonScanner::scan(const char* at, int depth) {
   return scan_value({.at = at, .node = nodes_.data()}, depth).at;
 }
 
-bool JsonScanner::scan_whole(std::string_view text, int depth) {
-  const char* end = scan(skip_spaces(std::to_address(text.begin())), depth);
+bool JsonScanner::scan_whole(std::string_view text, int depth, std::size_t family) {
+  const char* end = scan(skip_spaces(std::to_address(text.begin())), depth, family);
   if (end == nullptr) return false;
   end = skip_spaces(end);
   if (end != std::to_address(text.end())) stop(JsonFault::trailing_text, end);

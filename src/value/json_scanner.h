@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -33,10 +35,11 @@ enum class JsonFault : std::uint8_t {
 class JsonScanner {
  public:
   /// Scans the value that begins at `at`, inside `depth` arrays and objects. Returns its end, or
-  /// null if a fault hides that.
-  [[nodiscard]] const char* scan(const char* at, int depth = 0);
+  /// null if a fault hides that. Values of one `family`, such as a column, are expected to have
+  /// the same names, and scan faster if they do.
+  [[nodiscard]] const char* scan(const char* at, int depth = 0, std::size_t family = 0);
   /// Scans a text that must be one value, perhaps between spaces. Returns whether it is sound.
-  [[nodiscard]] bool scan_whole(std::string_view text, int depth = 0);
+  [[nodiscard]] bool scan_whole(std::string_view text, int depth = 0, std::size_t family = 0);
 
   /// The value last scanned.
   [[nodiscard]] const JsonNode& root() const { return nodes_[0]; }
@@ -56,7 +59,8 @@ class JsonScanner {
   };
 
   Cursor scan_value(Cursor cursor, int depth);
-  Cursor scan_string(Cursor cursor);
+  /// `quote` is where find_string_stop() stopped in it.
+  Cursor scan_string(Cursor cursor, const char* quote);
   Cursor scan_array(Cursor cursor, int depth);
   Cursor scan_object(Cursor cursor, int depth);
   const char* skip_spaces(const char* at);
@@ -72,6 +76,9 @@ class JsonScanner {
   JsonFault fault_ = JsonFault::expected_value;
   const char* fault_at_ = nullptr;
   bool may_span_lines_ = false;
+  /// The sizes that names had last time, in their order; each family begins at its own place.
+  std::array<std::uint8_t, 256> name_sizes_{};
+  std::uint8_t next_name_ = 0;
 };
 
 }  // namespace headgate

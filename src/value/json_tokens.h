@@ -45,6 +45,20 @@ inline constexpr hn::Full128<std::uint8_t> tag;
   }
 }
 
+/// The same, where it will probably be `expected`. The processor then goes on from there without
+/// waiting for the search, which it checks later.
+[[nodiscard]] [[gnu::always_inline]] inline const char* find_string_stop(const char* at,
+                                                                         const char* expected) {
+  const char* const found = find_string_stop(at);
+  const char* same = expected;
+  asm("" : "+r"(same));  // Hides from the compiler that both ways return the same.
+  if (found == same) [[likely]] {
+    asm volatile("");  // Keeps this a branch.
+    return expected;
+  }
+  return found;
+}
+
 [[nodiscard]] inline bool is_json_space(char c) {
   return c == ' ' || c == '\n' || c == '\r' || c == '\t';
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <chrono>
 
 namespace headgate {
@@ -9,6 +10,18 @@ namespace {
 
 bool is_digit(char c) {
   return c >= '0' && c <= '9';
+}
+
+/// Three numbers of two digits, such as `09:30:00`.
+std::optional<std::array<int, 3>> parse_digit_pairs(const char* text, char separator) {
+  std::array<int, 3> pairs{};
+  if (text[2] != separator || text[5] != separator) return std::nullopt;
+  for (int& pair : pairs) {
+    if (!is_digit(text[0]) || !is_digit(text[1])) return std::nullopt;
+    pair = ((text[0] - '0') * 10) + (text[1] - '0');
+    text += 3;
+  }
+  return pairs;
 }
 
 /// `+01:00`, in seconds.
@@ -23,6 +36,47 @@ std::optional<int> parse_offset(std::string_view text) {
 }
 
 }  // namespace
+
+std::optional<std::int64_t> days_from_civil(int year, int month, int day) {
+  if (year < 0 || year > 9999 || month < 1 || month > 12 || day < 1 || day > 31)
+    return std::nullopt;
+  const auto date = std::chrono::year(year) / month / day;
+  if (!date.ok()) return std::nullopt;
+  return std::chrono::sys_days(date).time_since_epoch().count();
+}
+
+std::optional<std::int64_t> parse_date(std::string_view text) {
+  if (text.size() != 10) return std::nullopt;
+  const unsigned thousands = text[0] - '0';
+  const unsigned hundreds = text[1] - '0';
+  const auto rest = parse_digit_pairs(&text[2], '-');
+  if (!rest || thousands > 9 || hundreds > 9) return std::nullopt;
+  const auto [year, month, day] = *rest;
+  return days_from_civil(static_cast<int>((thousands * 1000) + (hundreds * 100)) + year, month,
+                         day);
+}
+
+std::optional<TimeOfDay> parse_time_of_day(std::string_view text) {
+  if (text.size() < 8) return std::nullopt;
+  const auto clock = parse_digit_pairs(text.data(), ':');
+  if (!clock) return std::nullopt;
+  const auto [hour, minute, second] = *clock;
+  if (hour > 23 || minute > 59 || second > 60) return std::nullopt;
+  const std::int64_t micros = ((hour * 3600) + (minute * 60) + second) * micros_per_second;
+  TimeOfDay time{.micros = micros, .leap_second = second == 60};
+  if (!time.add_fraction_and_offset(text.substr(8))) return std::nullopt;
+  return time;
+}
+
+std::optional<Timestamp> parse_timestamp(std::string_view text) {
+  if (text.size() < 19 || (text[10] != 'T' && text[10] != ' ' && text[10] != 't')) {
+    return std::nullopt;
+  }
+  const auto days = parse_date(text.substr(0, 10));
+  const auto time = parse_time_of_day(text.substr(11));
+  if (!days || !time) return std::nullopt;
+  return Timestamp{.days = *days, .time = *time};
+}
 
 bool TimeOfDay::take_fraction(std::string_view& text) {
   static constexpr std::array worth{100'000, 10'000, 1000, 100, 10, 1};
@@ -51,8 +105,12 @@ bool TimeOfDay::add_fraction_and_offset(std::string_view text) {
 }
 
 std::string format_date(std::int64_t days) {
-  const std::chrono::year_month_day date{std::chrono::sys_days{std::chrono::days{days}}};
-  return fmt::format("{:04}-{:02}-{:02}", int{date.year()}, unsigned{date.month()},
+  // SQL has years that <chrono> cannot hold, and the calendar repeats every 400.
+  constexpr std::int64_t cycle_days = 146'097;
+  const std::chrono::year_month_day date{
+      std::chrono::sys_days{std::chrono::days{days % cycle_days}}};
+  const std::int64_t year = int{date.year()} + (days / cycle_days * 400);
+  return fmt::format("{:0{}}-{:02}-{:02}", year, year < 0 ? 5 : 4, unsigned{date.month()},
                      unsigned{date.day()});
 }
 
