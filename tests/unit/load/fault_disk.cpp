@@ -103,9 +103,10 @@ DiskImage FaultDisk::after_power_cut(Survivors survivors, std::mt19937& random) 
   all.insert(synced_names_.begin(), synced_names_.end());
   DiskImage image;
   for (const auto& [path, unused] : all) {
+    const bool is_catalog = path.contains(".sqlite");
     const auto survives = [&] {
       if (survivors == Survivors::random) return random() % 2 == 0;
-      return survivors == Survivors::catalog && path.contains(".sqlite");
+      return survivors == Survivors::catalog && is_catalog;
     };
     const Names& names = survives() ? names_ : synced_names_;
     const std::string relative = path.substr(root_.size() + 1);
