@@ -5,8 +5,6 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
-#include <limits>
-
 #include "catalog/deletes.h"
 #include "query/sql_text.h"
 #include "storage/files.h"
@@ -36,8 +34,9 @@ Scanner::~Scanner() {
 
 Result<std::string> Scanner::select(const Snapshot& snapshot, FileKind kind,
                                     std::span<const ScanColumn> columns) {
-  // get_bit() takes a 32-bit index.
-  constexpr std::uint64_t bitmap_rows_max = std::numeric_limits<std::int32_t>::max() - 16;
+  // Small files share a scan, which keeps the plan small. A large one has its own, because finding
+  // each row's file makes the test half as slow again.
+  constexpr std::uint64_t shared_rows_max = 500'000;
   Files whole;
   std::vector<Files> thinned;
   std::uint64_t bitmap_rows = 0;
@@ -48,7 +47,7 @@ Result<std::string> Scanner::select(const Snapshot& snapshot, FileKind kind,
       continue;
     }
     bitmap_rows += file.rows;
-    if (thinned.empty() || bitmap_rows > bitmap_rows_max) {
+    if (thinned.empty() || bitmap_rows > shared_rows_max) {
       thinned.emplace_back();
       bitmap_rows = file.rows;
     }

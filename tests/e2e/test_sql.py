@@ -86,6 +86,14 @@ def test_deleted_rows_stay_hidden_under_any_plan(hg):
     assert 5 < len(hg.sql("EXPLAIN FROM t")) < 80
 
 
+def test_deletes_in_a_large_file_beside_small_ones(hg):
+    hg.write("big.csv", "id\n" + "".join(f"{key}\n" for key in range(600000)))
+    hg.load("t", "big.csv", "--threads", 1, contract=KEYED)
+    send(hg, "a.json", {0: "a", 300000: "a", 599999: "a"})
+    send(hg, "b.json", {300000: "b"})
+    assert hg.value("SELECT [count(*), count(DISTINCT id), count(v)] FROM t") == [600000, 600000, 3]
+
+
 def test_a_deleted_row_cannot_fail_a_query(hg):
     send(hg, "a.json", {1: "not a number", 2: "2"})
     send(hg, "b.json", {3: "nor this", 4: "4"})
