@@ -86,6 +86,11 @@ struct Checker::State {
                          .escaped = json.contains('\\')};
     if (const Violation* found = check(*column.rules, value)) {
       violations.push_back({.row = static_cast<std::uint32_t>(index), .violation = *found});
+      // The message shows a spelling that the file may not have.
+      if (column.type == ColumnType::instant) {
+        violations.back().violation.message +=
+            " Rules see a timestamp in UTC, with no trailing zeros in its fraction.";
+      }
     }
   }
 };

@@ -19,7 +19,7 @@ const JsonNode& root_of(const Contract& contract) {
 
 std::vector<const JsonNode*> column_schemas(const Contract& contract) {
   std::vector<const JsonNode*> schemas;
-  for (const auto column : root_of(contract).find("properties")->members()) {
+  for (const auto column : contract.compiled->row->find("properties")->members()) {
     schemas.push_back(&column.value);
   }
   return schemas;

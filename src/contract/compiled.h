@@ -14,6 +14,8 @@ namespace headgate {
 
 struct Contract::Compiled {
   Source source;
+  /// The schema whose `properties` are the columns.
+  const JsonNode* row = nullptr;
   std::deque<Schema> schemas;
   ColumnNames names;
 

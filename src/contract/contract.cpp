@@ -13,22 +13,25 @@
 namespace headgate {
 namespace {
 
-/// The root's `properties`, once the root is known to have a contract's shape.
-Result<const JsonNode*> find_columns(const Source& source) {
-  const JsonNode& root = source.root();
-  if (root.kind != JsonKind::object) {
-    return source.invalid(root, R"(a contract is an object, such as {"properties": {...}}.)");
+Status check_describes_row(const Source& source, const JsonNode& schema) {
+  if (schema.kind != JsonKind::object) {
+    return source.invalid(schema, R"(a contract is an object, such as {"properties": {...}}.)");
   }
-  HG_TRY(check_keywords(source, root));
-  const JsonNode* type = root.find("type");
+  HG_TRY(check_keywords(source, schema));
+  const JsonNode* type = schema.find("type");
   if (type != nullptr && !std::ranges::any_of(HG_TRY(source.strings(*type)), [](const auto* name) {
         return name->text() == "object";
       })) {
     return source.must_be(*type, "\"object\", as a contract describes one row");
   }
-  const JsonNode* columns = root.find("properties");
+  return {};
+}
+
+Result<const JsonNode*> find_columns(const Source& source, const JsonNode& row) {
+  HG_TRY(check_describes_row(source, row));
+  const JsonNode* columns = row.find("properties");
   if (columns == nullptr || columns->kind != JsonKind::object || columns->child_count == 0) {
-    return source.invalid(columns != nullptr ? *columns : root,
+    return source.invalid(columns != nullptr ? *columns : row,
                           R"(the contract has no columns. List them at its root, as in )"
                           R"("properties": {"id": {"type": "integer"}}.)");
   }
@@ -77,12 +80,12 @@ std::vector<Contract::Compiled::RowMember> find_row_members(const Contract& cont
 }
 
 Status read_row_rules(SchemaCompiler& compiler, Contract::Compiled& compiled, Contract& contract) {
-  const Schema& rules = *HG_TRY(compiler.compile_row(compiled.names));
+  const Schema& rules = *HG_TRY(compiler.compile_row(*compiled.row, compiled.names));
   if ((rules.passing_types & type_bit(JsonKind::object)) == 0) {
     contract.row_rules = &rules;
     compiled.row_members = find_row_members(contract);
   }
-  const JsonNode* additional = compiled.source.root().find("additionalProperties");
+  const JsonNode* additional = compiled.row->find(keyword_for_other_members(*compiled.row));
   contract.rejects_extra_fields = additional != nullptr && additional->raw() == "false" &&
                                   (!rules.object || rules.object->patterns.empty());
   return {};
@@ -90,10 +93,15 @@ Status read_row_rules(SchemaCompiler& compiler, Contract::Compiled& compiled, Co
 
 Status read_contract(Contract::Compiled& compiled, Contract& contract) {
   const Source& source = compiled.source;
-  const JsonNode& columns = *HG_TRY(find_columns(source));
-  contract.comment = comment_from(source.root().find("title"), source.root().find("description"));
-
+  HG_TRY(check_describes_row(source, source.root()));
   SchemaCompiler compiler(source, compiled.schemas);
+  compiled.row = HG_TRY(compiler.find_row());
+  const JsonNode& columns = *HG_TRY(find_columns(source, *compiled.row));
+  for (const JsonNode* schema : {&source.root(), compiled.row}) {
+    if (!contract.comment.empty()) break;
+    contract.comment = comment_from(schema->find("title"), schema->find("description"));
+  }
+
   ColumnReader reader(source, compiled.schemas);
   HG_TRY(reader.read_root());
   for (const auto [name, node] : columns.members()) {
@@ -113,7 +121,7 @@ Status read_contract(Contract::Compiled& compiled, Contract& contract) {
     }
     contract.columns.push_back(std::move(column));
   }
-  HG_TRY(read_table_settings(source, compiled.names, contract));
+  HG_TRY(read_table_settings(source, *compiled.row, compiled.names, contract));
   HG_TRY(read_row_rules(compiler, compiled, contract));
   return reader.check_placement();
 }

@@ -45,6 +45,7 @@ constexpr auto keywords = std::to_array<Keyword>({
     {"uniqueItems", rule},
     {"patternProperties", rule, named_schemas},
     {"additionalProperties", rule, schemas},
+    {"unevaluatedProperties", rule, schemas},
     {"propertyNames", rule, schemas},
     {"minProperties", rule},
     {"maxProperties", rule},
@@ -92,7 +93,6 @@ constexpr auto keywords = std::to_array<Keyword>({
     {"$dynamicRef", refused},
     {"$recursiveRef", refused},
     {"unevaluatedItems", refused},
-    {"unevaluatedProperties", refused},
     {"extends", refused},
     {"disallow", refused},
     {"formatMinimum", refused},
@@ -147,7 +147,26 @@ std::span<const std::string_view> consequential_keywords() {
   return names;
 }
 
+Status check_unevaluated_properties(const Source& source, const JsonNode& schema) {
+  const JsonNode* node = schema.find("unevaluatedProperties");
+  if (node == nullptr || schema.find("additionalProperties") != nullptr) return {};
+  for (const std::string_view other :
+       {"$ref", "allOf", "anyOf", "oneOf", "if", "dependentSchemas", "dependencies"}) {
+    if (schema.find(other) == nullptr) continue;
+    return source.invalid(*node,
+                          fmt::format("unevaluatedProperties is not enforced beside {}. List "
+                                      "every property here, and use additionalProperties.",
+                                      other));
+  }
+  return {};
+}
+
 }  // namespace
+
+std::string_view keyword_for_other_members(const JsonNode& schema) {
+  return schema.find("additionalProperties") != nullptr ? "additionalProperties"
+                                                        : "unevaluatedProperties";
+}
 
 const Keyword* find_keyword(std::string_view name) {
   const auto* found = std::ranges::find(keywords, name, &Keyword::name);
@@ -197,7 +216,7 @@ Status check_keywords(const Source& source, const JsonNode& schema) {
       return source.invalid(value, name + " is about one column. Move it into that column.");
     }
   }
-  return {};
+  return check_unevaluated_properties(source, schema);
 }
 
 }  // namespace headgate

@@ -35,6 +35,10 @@ struct Keyword {
 /// root when this is not it, or the other way round.
 [[nodiscard]] Status check_keywords(const Source& source, const JsonNode& schema);
 
+/// The keyword that judges the members which `schema` does not name. With no subschema that
+/// applies in place, `unevaluatedProperties` means what `additionalProperties` does.
+[[nodiscard]] std::string_view keyword_for_other_members(const JsonNode& schema);
+
 /// The candidate of which `word` looks like a misspelling, if any.
 [[nodiscard]] std::optional<std::string_view> closest_spelling(
     std::string_view word, std::span<const std::string_view> candidates);

@@ -1,5 +1,6 @@
 #include "contract/layers.h"
 
+#include <unordered_map>
 #include <unordered_set>
 
 #include "contract/sieve.h"
@@ -21,6 +22,39 @@ std::vector<const Schema*> take_layers(Applicators& rules) {
   }
   return layers;
 }
+
+/// Finds the types, null aside, that a schema leaves its values.
+class TypeFinder {
+ public:
+  TypeSet of(const Schema& schema) {
+    if (const auto found = known_.find(&schema); found != known_.end()) return found->second;
+    TypeSet types = schema.types & all;
+    if (const Applicators* rules = schema.applicators.get()) {
+      if (rules->reference != nullptr) types &= of(*rules->reference);
+      for (const Schema* part : rules->all_of) types &= of(*part);
+      if (rules->any_of) types &= shared_by(rules->any_of->value);
+      if (rules->one_of) types &= shared_by(rules->one_of->value);
+    }
+    return known_[&schema] = types;
+  }
+
+ private:
+  static constexpr TypeSet all = any_type ^ type_bit(JsonKind::null);
+
+  /// A choice says something only if its branches agree, as those of a union of literals do.
+  TypeSet shared_by(const std::vector<const Schema*>& branches) {
+    TypeSet shared = 0;
+    for (const Schema* branch : branches) {
+      const TypeSet types = takes_only_null(*branch) ? 0 : of(*branch);
+      if (types == 0) continue;
+      if (shared != 0 && types != shared) return all;
+      shared = types;
+    }
+    return shared;
+  }
+
+  std::unordered_map<const Schema*, TypeSet> known_;
+};
 
 /// Drops the rules that a typed column enforces by its type, or that never apply to it.
 void drop_enforced_rules(Schema& schema, const Column& column) {
@@ -67,9 +101,7 @@ const JsonNode* Layers::find(std::string_view keyword) const {
 }
 
 TypeSet Layers::types() const {
-  TypeSet types = any_type ^ type_bit(JsonKind::null);
-  for (const Schema* schema : schemas_) types &= schema->types;
-  return types;
+  return TypeFinder().of(*schemas_.front());
 }
 
 const Schema* Layers::remaining_rules(const Column& column, std::deque<Schema>& store) const {

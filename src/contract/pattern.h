@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace re2 {
 class RE2;
@@ -27,7 +28,11 @@ class Pattern {
   [[nodiscard]] bool operator==(const Pattern& other) const;
 
  private:
-  std::shared_ptr<const re2::RE2> program_;
+  struct Clause {
+    std::shared_ptr<const re2::RE2> program;
+    bool must_match = true;
+  };
+  std::vector<Clause> clauses_;
 };
 
 }  // namespace headgate

@@ -65,9 +65,34 @@ class Translator {
  public:
   explicit Translator(std::string_view ecma) : rest_(ecma) {}
 
-  Translation translate() {
+  std::expected<std::vector<PatternClause>, std::string> translate() {
+    const std::string anchor = skip("^") ? "^" : "";
+    std::vector<PatternClause> clauses;
+    while (!anchor.empty() && (rest_.starts_with("(?=") || rest_.starts_with("(?!"))) {
+      const bool must_match = take(3).ends_with('=');
+      clauses.push_back(
+          {.syntax = "^(?:" + HG_TRY(group_inside()) + ")", .must_match = must_match});
+      if (!skip(")")) return std::unexpected("a ( is never closed");
+    }
+    const bool is_repeated = rest_.find_first_of("*+?{") == 0;
+    const std::string remainder = HG_TRY(group_inside());
+    if (!rest_.empty()) return std::unexpected("a ) is never opened");
+    if (!clauses.empty() && (is_repeated || has_alternatives_)) {
+      return std::unexpected("it has a lookahead that only some matches need");
+    }
+    clauses.push_back({.syntax = anchor + remainder});
+    return clauses;
+  }
+
+ private:
+  /// Translates up to the `)` of the group that is open, or else to the end.
+  Translation group_inside() {
     std::string out;
-    while (!rest_.empty()) {
+    has_alternatives_ = false;
+    for (int depth = 0; !rest_.empty();) {
+      if (rest_.front() == '(') ++depth;
+      if (rest_.front() == ')' && --depth < 0) break;
+      has_alternatives_ |= rest_.front() == '|' && depth == 0;
       if (skip("\\")) {
         out += HG_TRY(escape(false));
       } else if (skip("[")) {
@@ -83,7 +108,6 @@ class Translator {
     return out;
   }
 
- private:
   std::string_view take(std::size_t count) {
     const std::string_view taken = rest_.substr(0, count);
     rest_.remove_prefix(taken.size());
@@ -112,7 +136,9 @@ class Translator {
   }
 
   Translation group_opening() {
-    if (skip("=") || skip("!")) return std::unexpected("it has a lookahead");
+    if (skip("=") || skip("!")) {
+      return std::unexpected("it has a lookahead that does not directly follow an opening ^");
+    }
     if (skip("<=") || skip("<!")) return std::unexpected("it has a lookbehind");
     if (skip("<") && take_until('>')) return "(?:";
     return "(?";
@@ -204,11 +230,13 @@ class Translator {
   }
 
   std::string_view rest_;
+  /// Whether the last group_inside() met a `|` outside any inner group.
+  bool has_alternatives_ = false;
 };
 
 }  // namespace
 
-std::expected<std::string, std::string> translate_pattern(std::string_view ecma) {
+std::expected<std::vector<PatternClause>, std::string> translate_pattern(std::string_view ecma) {
   return Translator(ecma).translate();
 }
 

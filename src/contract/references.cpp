@@ -130,7 +130,9 @@ Result<const JsonNode*> References::resolve(const JsonNode& reference) {
   if (resources_.empty()) {
     resources_.push_back({.schema = &root, .uri = {}});
     resource_from_[&root] = 0;
-    for (const auto column : root.find("properties")->members()) columns_.push_back(&column.value);
+    if (const JsonNode* columns = root.find("properties")) {
+      for (const auto column : columns->members()) columns_.push_back(&column.value);
+    }
     HG_TRY(index(root, 0));
   }
 

@@ -65,10 +65,16 @@ std::vector<const Schema*> Schema::in_place_subschemas() const {
   return found;
 }
 
+bool takes_only_null(const Schema& schema) {
+  const Applicators* rules = schema.applicators.get();
+  return schema.types == type_bit(JsonKind::null) ||
+         (rules != nullptr && rules->negation && rules->negation->value->passes_everything());
+}
+
 const Schema* branch_beside_null(const std::vector<const Schema*>& branches) {
   if (branches.size() != 2) return nullptr;
-  if (branches[0]->types == type_bit(JsonKind::null)) return branches[1];
-  return branches[1]->types == type_bit(JsonKind::null) ? branches[0] : nullptr;
+  if (takes_only_null(*branches[0])) return branches[1];
+  return takes_only_null(*branches[1]) ? branches[0] : nullptr;
 }
 
 }  // namespace headgate

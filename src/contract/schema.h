@@ -202,7 +202,10 @@ std::shared_ptr<const Rules> share_if_set(Rules rules) {
   return rules.is_set() ? std::make_shared<const Rules>(std::move(rules)) : nullptr;
 }
 
-/// If `branches` are `{"type": "null"}` and one more, that one; else null.
+/// Whether it is `{"type": "null"}`, or `{"not": {}}`, which generators write for "absent".
+[[nodiscard]] bool takes_only_null(const Schema& schema);
+
+/// If `branches` are one that takes only null and one more, that one; else null.
 [[nodiscard]] const Schema* branch_beside_null(const std::vector<const Schema*>& branches);
 
 }  // namespace headgate

@@ -92,13 +92,29 @@ class SchemaCompiler::PropertyList {
   std::unordered_map<std::string, std::size_t> positions_;
 };
 
+Result<const JsonNode*> SchemaCompiler::find_row() {
+  const JsonNode& root = source_.root();
+  const JsonNode* reference = root.find("$ref");
+  if (reference == nullptr || root.find("properties") != nullptr) return &root;
+  for (const auto [name, value] : root.members()) {
+    const Keyword* keyword = find_keyword(name.text());
+    if (keyword != nullptr && keyword->kind == KeywordKind::rule && keyword->name != "$ref" &&
+        keyword->name != "type") {
+      return source_.invalid(value, fmt::format("the columns are in {}. Move {} there.",
+                                                shown(*reference), keyword->name));
+    }
+  }
+  return references_.resolve(*reference);
+}
+
 Result<const Schema*> SchemaCompiler::compile_column(const JsonNode& node) {
   return compile(node, false);
 }
 
-Result<const Schema*> SchemaCompiler::compile_row(const ColumnNames& columns) {
+Result<const Schema*> SchemaCompiler::compile_row(const JsonNode& row, const ColumnNames& columns) {
+  row_ = &row;
   columns_ = &columns;
-  return compile(source_.root(), true);
+  return compile(row, true);
 }
 
 Result<const Schema*> SchemaCompiler::compile(const JsonNode& node, bool is_row) {
@@ -240,7 +256,7 @@ Result<ObjectRules> SchemaCompiler::read_object_rules(const JsonNode& schema, bo
     Pattern pattern = HG_TRY(values_.read_pattern(name));
     rules.patterns.emplace_back(std::move(pattern), subschema(value, "patternProperties"));
   }
-  rules.additional = subschema_of(schema, "additionalProperties");
+  rules.additional = subschema_of(schema, keyword_for_other_members(schema));
   if (const Schema* names = subschema_of(schema, "propertyNames")) {
     rules.names = {.value = names,
                    .complaint = {.keyword = "propertyNames",
@@ -248,7 +264,7 @@ Result<ObjectRules> SchemaCompiler::read_object_rules(const JsonNode& schema, bo
   }
 
   PropertyList properties(is_row ? columns_ : nullptr);
-  if (!is_row || &schema != &source_.root()) {
+  if (!is_row || &schema != row_) {
     HG_TRY(read_properties(schema, properties));
   } else if (rules.additional != nullptr) {
     const JsonNode& additional = *rules.additional->source;

@@ -22,12 +22,16 @@ class SchemaCompiler {
   SchemaCompiler(const Source& source, std::deque<Schema>& schemas)
       : source_(source), schemas_(schemas), references_(source), values_(source) {}
 
+  /// The schema whose `properties` are the columns: the root or, if that has none and only refers
+  /// to a definition, as generators write it, that definition.
+  [[nodiscard]] Result<const JsonNode*> find_row();
+
   /// Compiles a column's schema and all that it leads to.
   [[nodiscard]] Result<const Schema*> compile_column(const JsonNode& node);
 
-  /// Compiles the root without the keywords that the columns enforce. Where a subschema applies
+  /// Compiles `row` without the keywords that the columns enforce. Where a subschema applies
   /// to the row itself, a name that means a column becomes that column's own name.
-  [[nodiscard]] Result<const Schema*> compile_row(const ColumnNames& columns);
+  [[nodiscard]] Result<const Schema*> compile_row(const JsonNode& row, const ColumnNames& columns);
 
  private:
   /// A schema that is known and not yet read. Reading them from a list, not by recursion, lets
@@ -59,6 +63,7 @@ class SchemaCompiler {
   std::deque<Schema>& schemas_;
   References references_;
   ValueRuleReader values_;
+  const JsonNode* row_ = nullptr;
   const ColumnNames* columns_ = nullptr;
   std::map<std::pair<const JsonNode*, bool>, const Schema*> known_;
   std::deque<Task> tasks_;

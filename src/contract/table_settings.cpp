@@ -184,7 +184,8 @@ class SettingsReader {
 
 }  // namespace
 
-Status read_table_settings(const Source& source, const ColumnNames& names, Contract& contract) {
+Status read_table_settings(const Source& source, const JsonNode& row, const ColumnNames& names,
+                           Contract& contract) {
   using Read = Status (SettingsReader::*)(const JsonNode&);
   // Later ones depend on earlier ones.
   static constexpr auto settings = std::to_array<std::pair<std::string_view, Read>>({
@@ -200,7 +201,8 @@ Status read_table_settings(const Source& source, const ColumnNames& names, Contr
   });
   SettingsReader reader(source, names, contract);
   for (const auto& [keyword, read] : settings) {
-    if (const JsonNode* node = source.root().find(keyword)) HG_TRY((reader.*read)(*node));
+    const JsonNode& place = keyword == "required" ? row : source.root();
+    if (const JsonNode* node = place.find(keyword)) HG_TRY((reader.*read)(*node));
   }
   return {};
 }
