@@ -68,6 +68,13 @@ std::optional<std::string> without_marks(std::string_view text, const CellStyle&
   return plain.append(text);
 }
 
+/// Whether it is such as `12.000`, which is twelve in one country and twelve thousand in the next.
+bool may_be_grouped(const NumberText& number, const CellStyle& style) {
+  return number.fraction == "000" && !number.has_exponent && number.whole.size() - 1 < 3 &&
+         !number.whole.starts_with('0') && style.decimal_mark == "." &&
+         style.thousands_mark.empty();
+}
+
 CellReader::Outcome read_boolean(std::string_view text) {
   const auto is_text = [&](std::string_view word) { return equals_ascii_lower(text, word); };
   if (std::ranges::any_of(std::array{"true"sv, "t"sv, "yes"sv, "y"sv, "1"sv}, is_text)) {
@@ -128,6 +135,11 @@ CellReader::Outcome CellReader::read_exact(std::string_view text, const NumberTe
                  "with all its digits.");
   }
   if (column_.type == ColumnType::integer) {
+    if (is_csv_ && may_be_grouped(number, column_.style)) {
+      return fault("type", text,
+                   "may have a decimal point or a thousands mark. Set `decimalMark` and "
+                   "`thousandsMark` to say which.");
+    }
     const auto value = to_integer(number);
     if (value) return CellValue{.integer = *value};
     if (value.error() == NumberFault::too_large) {
@@ -154,10 +166,14 @@ std::string CellReader::remedy_for_number(std::string_view text) const {
   if (std::ranges::none_of(text, is_digit)) {
     return "Write a number. If this stands for no value, list it in `nullValues`.";
   }
-  if (text.find_first_of(",.' \xC2\xE2") != std::string_view::npos) {
+  if (text.starts_with('(') || text.ends_with('-'))
+    return "Write a negative with the minus in front.";
+  const bool has_only_digits_and_marks =
+      text.find_first_not_of("0123456789+-,.' \u00A0\u202F\u2019") == std::string_view::npos;
+  if (has_only_digits_and_marks) {
     return "Correct it, or set `decimalMark` and `thousandsMark` to the marks that the file uses.";
   }
-  return "Write the number alone.";
+  return "Write the number alone, with no unit or remark.";
 }
 
 std::optional<Timestamp> CellReader::parse_moment(std::string_view text) const {
@@ -225,6 +241,10 @@ std::string CellReader::remedy_for_moment(std::string_view text) const {
   }
   if (is_csv_ && std::ranges::none_of(text, is_digit)) {
     return "If it stands for no value, list it in `nullValues`.";
+  }
+  if (is_csv_ && text.substr(0, text.find('.')).size() == 5 && NumberText::parse(text)) {
+    return "It looks like a spreadsheet's day number: format the column as dates and export it "
+           "again.";
   }
   return fmt::format(
       "Write a real one like {}, or set `dateFormat` (such as %d/%m/%Y or %m/%d/%Y).",

@@ -109,20 +109,25 @@ std::uint64_t ColumnConverter::convert_plain(std::span<const std::string_view> c
   return others;
 }
 
+template <class T>
+void ColumnConverter::convert_all(std::span<const std::string_view> cells, std::uint8_t* present,
+                                  T* values, CellFaults& faults) const {
+  std::fill_n(present, cells.size(), 1);
+  for (std::size_t first = 0; first < cells.size(); first += plain_cell_count) {
+    const auto some = cells.subspan(first, std::min(plain_cell_count, cells.size() - first));
+    for (std::uint64_t others = convert_plain(some, values + first); others != 0;
+         others &= others - 1) {
+      const std::size_t row = first + std::countr_zero(others);
+      if (!convert_other(cells[row], row, values[row], faults)) present[row] = 0;
+    }
+  }
+}
+
 void ColumnConverter::convert(std::span<const std::string_view> cells, ColumnValues& values,
                               CellFaults& faults) const {
   std::uint8_t* const present = values.present.extend(cells.size());
-  std::fill_n(present, cells.size(), 1);
-  values.visit([&](auto& buffer) {
-    auto* const slots = buffer.extend(cells.size());
-    for (std::size_t first = 0; first < cells.size(); first += plain_cell_count) {
-      const auto some = cells.subspan(first, std::min(plain_cell_count, cells.size() - first));
-      for (std::uint64_t others = convert_plain(some, slots + first); others != 0;
-           others &= others - 1) {
-        const std::size_t row = first + std::countr_zero(others);
-        if (!convert_other(cells[row], row, slots[row], faults)) present[row] = 0;
-      }
-    }
+  values.visit([&, this](auto& buffer) {
+    this->convert_all(cells, present, buffer.extend(cells.size()), faults);
   });
 }
 

@@ -33,6 +33,9 @@ class ColumnConverter {
                CellFaults& faults) const;
 
  private:
+  template <class T>
+  void convert_all(std::span<const std::string_view> cells, std::uint8_t* present, T* values,
+                   CellFaults& faults) const;
   /// Returns a bit for each cell that it leaves to convert_other().
   template <class T>
   std::uint64_t convert_plain(std::span<const std::string_view> cells, T* values) const;

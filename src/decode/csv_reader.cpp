@@ -299,14 +299,12 @@ class CsvReader final : public RecordReader {
   void check_json_cells(std::size_t column, std::span<std::string_view> cells) {
     for (std::size_t row = 0; row < cells.size(); ++row) {
       std::string_view& cell = cells[row];
-      if (cell.empty()) {
+      if (is_null_spelling(trim_spaces(cell))) {
         cell = null_cell;
       } else if (scanner_.scan_whole(cell, 1, column)) [[likely]] {
         const JsonNode& value = scanner_.root();
         cell = value.kind == JsonKind::null ? null_cell : value.raw();
         if (value.kind != JsonKind::null) builder().check_json(row, column, value);
-      } else if (is_null_spelling(trim_spaces(cell))) {
-        cell = null_cell;
       } else if (builder().wants_fault(row, column)) {
         builder().add_fault(
             row, column, scanner_.fault() == JsonFault::too_deep ? "depth" : "type",

@@ -198,7 +198,8 @@ std::optional<std::string> check_date_pattern(std::string_view pattern) {
   std::string used;
   for (std::size_t at = 0; at < pattern.size(); ++at) {
     if (pattern[at] != '%') continue;
-    if (++at == pattern.size() || !known.contains(pattern[at])) {
+    ++at;
+    if (at == pattern.size() || !known.contains(pattern[at])) {
       return fmt::format("has {}, which is not one of %{}", quoted(pattern.substr(at - 1, 2)),
                          fmt::join(known, " %"));
     }

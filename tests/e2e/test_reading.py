@@ -120,9 +120,9 @@ def test_ragged_rows_across_block_edges(hg):
     pairs = 150_000
     entry = load(hg, "sku,unit_count\n" + "first,2,3\nsecond,5\n" * pairs, status=3)
     assert (entry["loaded"], entry["rejected"]) == (pairs, pairs)
-    assert hg.sql(
-        "SELECT DISTINCT sku, unit_count, _line % 2 AS odd FROM t$lineage"
-    ) == [{"sku": "second", "unit_count": 5, "odd": 1}]
+    assert hg.sql("SELECT DISTINCT sku, unit_count, _line % 2 AS odd FROM t$lineage") == [
+        {"sku": "second", "unit_count": 5, "odd": 1}
+    ]
 
 
 @pytest.mark.parametrize(("written", "text"), [("c", "c"), ('"c"', "c"), ('5" pipe', '5" pipe')])
@@ -197,7 +197,12 @@ def test_aliases_and_defaults(hg):
     load(hg, "ARTICLE\na\n", properties=columns)
     load(hg, "sku,unit_count\nb,\n", "empty.csv", properties=columns)
     load(hg, [{"article": "c"}, {"sku": "d", "unit_count": None}], "t.json", properties=columns)
-    assert [tuple(row.values()) for row in rows(hg)] == [("a", 1), ("b", None), ("c", 1), ("d", None)]
+    assert [tuple(row.values()) for row in rows(hg)] == [
+        ("a", 1),
+        ("b", None),
+        ("c", 1),
+        ("d", None),
+    ]
 
 
 def test_standard_input_may_be_compressed(hg):

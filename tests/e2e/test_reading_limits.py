@@ -27,7 +27,9 @@ def record(extension, size):
 
 @pytest.mark.parametrize("extension", ["csv", "json"])
 def test_record_size(hg, extension):
-    assert load(hg, hg.write(f"a.{extension}", record(extension, RECORD_BYTES_MAX)), 0)["loaded"] == 1
+    assert (
+        load(hg, hg.write(f"a.{extension}", record(extension, RECORD_BYTES_MAX)), 0)["loaded"] == 1
+    )
     entry = load(hg, hg.write(f"b.{extension}", record(extension, RECORD_BYTES_MAX + 1)), 1)
     assert "16 MiB" in entry["message"]
 

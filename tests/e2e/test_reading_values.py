@@ -34,10 +34,15 @@ CSV = {
             "9223372036854775808": Rejected("64-bit"),
             "1.23457E+11": Rejected("spreadsheet"),
             "1.5": Rejected("not an integer"),
+            "12.000": Rejected("`thousandsMark`"),
+            "1200.000": 1200,
+            "(5)": Rejected("minus in front"),
+            "5 kg": Rejected("no unit"),
             '"1,234"': Rejected("`thousandsMark`"),
             "NA": Rejected("`nullValues`"),
         },
     ),
+    "grouped integer": (INTEGER | {"thousandsMark": ","}, {"12.000": 12, '"12,000"': 12000}),
     "number": (
         NUMBER,
         {
@@ -92,12 +97,17 @@ CSV = {
         | {
             "01/02/2024": Rejected("`dateFormat`"),
             "2031-02-30": Rejected("not a date"),
+            "45322": Rejected("day number"),
             "2024-01-31 09:00": Rejected("time of day"),
         },
     ),
     "date format": (
         DATE | {"dateFormat": "%d/%m/%Y"},
-        {"01/02/2024": "2024-02-01", "2024-01-02": "2024-01-02", "01/13/2024": Rejected("%d/%m/%Y")},
+        {
+            "01/02/2024": "2024-02-01",
+            "2024-01-02": "2024-01-02",
+            "01/13/2024": Rejected("%d/%m/%Y"),
+        },
     ),
     "instant": (
         INSTANT,
@@ -144,7 +154,10 @@ JSON = {
         {"7.0": 7, "1e3": 1000, '"7"': Rejected("string"), "7.5": Rejected("not an integer")}
         | {"9223372036854775808": Rejected("64-bit"), "true": Rejected("boolean")},
     ),
-    "text": (TEXT, {'""': "", "null": None, '"\\ud83d\\ude00\\n"': "😀\n", "7": Rejected("number")}),
+    "text": (
+        TEXT,
+        {'""': "", "null": None, '"\\ud83d\\ude00\\n"': "😀\n", "7": Rejected("number")},
+    ),
     "decimal": (DECIMAL, {"3075e-3": Decimal("3.075"), "3.0751": Rejected("`scale`")}),
     "date": (DATE, {'"2024-01-31"': "2024-01-31", '"31 Jan 2024"': Rejected("not a date")}),
     "instant": (

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <random>
 
 #include "decoding.h"
@@ -161,15 +162,19 @@ void check_samples(FileFormat format, unsigned first_seed, unsigned count) {
   }
 }
 
-TEST(Property, CsvDecodesAlikeAtEveryCutWithEveryInstructionSet) {
-  unsigned first_seed = 0;
+void for_each_instruction_set(const std::function<void()>& test) {
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     SCOPED_TRACE(hwy::TargetName(target));
     hwy::SetSupportedTargetsForTest(target);
     hwy::GetChosenTarget().DeInit();
-    check_samples(FileFormat::csv, first_seed += 100, 12);
+    test();
   }
   hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST(Property, CsvDecodesAlikeAtEveryCutWithEveryInstructionSet) {
+  unsigned first_seed = 0;
+  for_each_instruction_set([&] { check_samples(FileFormat::csv, first_seed += 100, 12); });
 }
 
 TEST(Property, JsonDecodesAlikeAtEveryCut) {
@@ -187,11 +192,25 @@ TEST(Property, ShortCutsAgreeWithTheCellReader) {
                         spoil(make.number(9, 12)), spoil(make.number(8, 2)), spoil(make.instant()),
                         spoil(make.one_of({"true", "False", "1", "0"})));
   }
-  const auto records = fuzz::decode_every_way(contract(), FileFormat::csv, file, 250);
-  for (const Record::Kind kind :
-       {Record::Kind::row, Record::Kind::tombstone, Record::Kind::reject}) {
-    EXPECT_GT(std::ranges::count(records, kind, &Record::kind), 2000);
+  for_each_instruction_set([&] {
+    const auto records = fuzz::decode_every_way(contract(), FileFormat::csv, file, 250);
+    for (const Record::Kind kind :
+         {Record::Kind::row, Record::Kind::tombstone, Record::Kind::reject}) {
+      EXPECT_GT(std::ranges::count(records, kind, &Record::kind), 2000);
+    }
+  });
+}
+
+TEST(Property, ShortCutKnowsTheCalendar) {
+  std::string file = "id,at\n";
+  for (const int year : {0, 1, 4, 100, 400, 1835, 1900, 1969, 1970, 2000, 2024, 2100, 9999}) {
+    for (int month = 0; month <= 13; ++month) {
+      for (int day = 0; day <= 32; ++day)
+        file += fmt::format("1,{:04}-{:02}-{:02}T23:59:59Z\n", year, month, day);
+    }
   }
+  const auto records = fuzz::decode_every_way(contract(), FileFormat::csv, file, 250);
+  EXPECT_EQ(std::ranges::count(records, Record::Kind::row, &Record::kind), (13 * 365) + 5);
 }
 
 TEST(Property, JsonScannerAgreesWithSimdjson) {

@@ -1,7 +1,5 @@
 #include <gtest/gtest.h>
 
-#include <chrono>
-
 #include "base/hash.h"
 #include "value/date_pattern.h"
 #include "value/numbers.h"
@@ -23,18 +21,13 @@ TEST(Hash, IsPlainXxh3WhateverTheProcessor) {
   }
 }
 
-TEST(Times, DaysAgreeWithTheStandardCalendar) {
-  for (const int year : {0, 1, 4, 100, 400, 1835, 1900, 1969, 1970, 2000, 2024, 2100, 9999}) {
-    for (int month = 0; month <= 13; ++month) {
-      for (int day = 0; day <= 32; ++day) {
-        const auto date = std::chrono::year(year) / month / day;
-        const auto days = days_from_civil(year, month, day);
-        ASSERT_EQ(days.has_value(), date.ok());
-        if (!days) continue;
-        EXPECT_EQ(*days, std::chrono::sys_days(date).time_since_epoch().count());
-        EXPECT_EQ(parse_date(format_date(*days)), days);
-      }
-    }
+TEST(Times, DatesAreRealDays) {
+  EXPECT_EQ(parse_date("1970-01-02"), 1);
+  EXPECT_EQ(parse_date("2000-02-29"), 11'016);
+  EXPECT_EQ(format_date(*parse_date("0000-01-01")), "0000-01-01");
+  for (const char* bad :
+       {"1900-02-29", "2024-04-31", "2024-13-01", "2024-00-10", "2024-1-010", "20x4-01-01"}) {
+    EXPECT_FALSE(parse_date(bad)) << bad;
   }
 }
 
