@@ -77,7 +77,15 @@ std::optional<ColumnDraft> draft_number(const Profile& profile,
           has_commas ? "," : "."));
     }
   }
-  if (point != nullptr) return draft_by_shape(*point, profile.with_point);
+  if (point != nullptr) {
+    auto draft = draft_by_shape(*point, profile.with_point);
+    if (draft && comma != nullptr && profile.has_plain_cell && comma->style.thousands_mark == ".") {
+      draft->doubt =
+          R"(has only numbers like 1.234, and the point is taken for the decimal mark. If it )"
+          R"(groups thousands, set "decimalMark": "," and "thousandsMark": ".".)";
+    }
+    return draft;
+  }
   return comma != nullptr ? draft_by_shape(*comma, profile.with_comma) : std::nullopt;
 }
 

@@ -10,6 +10,7 @@
 #include "infer/contract_text.h"
 #include "infer/key_search.h"
 #include "infer/survey.h"
+#include "value/numbers.h"
 #include "value/text.h"
 
 namespace headgate {
@@ -45,6 +46,20 @@ void note_assumptions(const TableDraft& table, const InferOptions& options, Draf
       draft.notes.push_back(fmt::format("{} holds the field {}, a name that no column can have.",
                                         name, quoted(each.column.aliases.front())));
     }
+  }
+}
+
+/// A name that is a number is more likely part of a title or of a first row.
+void note_doubtful_headers(std::span<const Sample> samples, const Survey& survey, Draft& draft) {
+  for (std::size_t at = 0; at < samples.size(); ++at) {
+    const std::vector<std::string>& header = survey.headers[at];
+    const auto number = std::ranges::find_if(
+        header, [](const std::string& name) { return parse_double(name).has_value(); });
+    if (number == header.end()) continue;
+    draft.notes.push_back(fmt::format(
+        "{}: the line taken for the header names a column {}. If that line is a title, remove it; "
+        "if it is data, put a header above it.",
+        printable(samples[at].name, samples[at].name.size()), quoted(*number)));
   }
 }
 
@@ -155,6 +170,7 @@ Result<Draft> infer_contract(std::span<const Sample> samples, const InferOptions
   }
   TableDraft table = draft_table(survey, options, readings);
   Draft draft;
+  note_doubtful_headers(samples, survey, draft);
   note_assumptions(table, options, draft);
 
   const auto contract = HG_TRY(Contract::parse(table.text()));

@@ -14,6 +14,9 @@ namespace {
 constexpr std::size_t candidates_max = 8;
 /// Among fewer rows, an ordinary column is too often unique by chance.
 constexpr std::uint64_t convincing_rows = 100;
+/// These bound the search for a composite key: 680 combinations, and 128 MiB of hashes.
+constexpr std::size_t parts_max = 16;
+constexpr std::size_t part_hashes_max = std::size_t{1} << 24;
 
 bool is_named_like_key(const std::string& name) {
   static constexpr auto words = std::to_array<std::string_view>(
@@ -57,6 +60,21 @@ std::vector<std::vector<std::size_t>> likely_keys(const std::vector<Column>& col
   return keys;
 }
 
+/// The columns likeliest to be part of a key, as many as the limits allow.
+std::vector<std::size_t> likely_parts(const std::vector<Column>& columns, std::uint64_t rows) {
+  std::vector<std::size_t> parts;
+  for (const bool is_named : {true, false}) {
+    for (std::size_t at = 0; at < columns.size(); ++at) {
+      const Column& column = columns[at];
+      const bool is_fit = could_be_key(column) || column.type == ColumnType::instant;
+      if (is_fit && is_named_like_key(column.name) == is_named) parts.push_back(at);
+    }
+  }
+  const std::size_t affordable = rows == 0 ? 0 : part_hashes_max / rows;
+  parts.resize(affordable < 2 ? 0 : std::min({parts.size(), parts_max, affordable}));
+  return parts;
+}
+
 std::uint64_t hash_of(const ColumnValues& values, std::size_t row) {
   const std::hash<std::string_view> hash;
   if (values.type == ColumnType::text) return hash(values.texts[row]);
@@ -70,6 +88,9 @@ KeySearch::KeySearch(const Contract& contract, std::uint64_t rows) {
   for (std::vector<std::size_t>& key : likely_keys(contract.columns, rows)) {
     if (rows == 0 || (candidates_.size() + 1) * rows > hashes_max) break;
     candidates_.emplace_back().columns = std::move(key);
+  }
+  for (const std::size_t column : likely_parts(contract.columns, rows)) {
+    parts_.emplace_back().column = column;
   }
 }
 
@@ -85,7 +106,20 @@ void KeySearch::Candidate::check() {
   if (std::ranges::adjacent_find(hashes) != hashes.end()) rule_out();
 }
 
+void KeySearch::keep_parts(const Batch& rows) {
+  const std::scoped_lock lock(parts_mutex_);
+  std::erase_if(parts_, [&rows](const HashedColumn& part) {
+    return std::ranges::contains(rows.columns[part.column].present, 0);
+  });
+  for (HashedColumn& part : parts_) {
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      part.hashes.push_back(hash_of(rows.columns[part.column], row));
+    }
+  }
+}
+
 void KeySearch::add(const Batch& rows) {
+  keep_parts(rows);
   for (Candidate& candidate : candidates_) {
     const std::scoped_lock lock(candidate.mutex);
     for (const std::size_t column : candidate.columns) {
@@ -95,7 +129,7 @@ void KeySearch::add(const Batch& rows) {
     for (std::size_t row = 0; row < rows.size(); ++row) {
       std::uint64_t hash = 0;
       for (const std::size_t column : candidate.columns) {
-        hash = (hash * 0x9E3779B97F4A7C15) + hash_of(rows.columns[column], row);
+        hash = combine_hashes(hash, hash_of(rows.columns[column], row));
       }
       candidate.hashes.push_back(hash);
     }
@@ -109,7 +143,7 @@ std::vector<std::size_t> KeySearch::finish() {
     if (candidate.is_unique) candidate.check();
     if (candidate.is_unique) return candidate.columns;
   }
-  return {};
+  return find_composite_key(parts_);
 }
 
 }  // namespace headgate

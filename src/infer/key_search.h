@@ -8,6 +8,7 @@
 
 #include "base/buffer.h"
 #include "contract/contract.h"
+#include "infer/composite_search.h"
 #include "value/batch.h"
 
 namespace headgate {
@@ -43,7 +44,12 @@ class KeySearch {
     void rule_out();
   };
 
+  void keep_parts(const Batch& rows);
+
   std::deque<Candidate> candidates_;
+  /// The columns from which a key may be put together if no candidate is unique.
+  std::vector<HashedColumn> parts_;
+  std::mutex parts_mutex_;
 };
 
 }  // namespace headgate

@@ -26,8 +26,10 @@ JsonKind kind_for(ColumnType type) {
   return type == ColumnType::boolean ? JsonKind::boolean : JsonKind::string;
 }
 
-/// Whether it is a code, such as `00501` or `+4712345678`, of which a number would lose a part.
+/// Whether it is a code, such as `00501`, `+4712345678` or `12E3`, of which a number would lose a
+/// part. Programs that write an exponent give it a sign, or put a point before it.
 bool is_code(std::string_view text) {
+  if (text.contains('E') && text.find_first_of(".,+-") == std::string_view::npos) return true;
   if (text.starts_with('+') && text.find_first_of(".,") == std::string_view::npos) return true;
   if (text.starts_with('+') || text.starts_with('-')) text.remove_prefix(1);
   return text.size() > 1 && text[0] == '0' && is_digit(text[1]);
@@ -152,7 +154,7 @@ void Profiler::try_readings(Profile& profile, std::string_view text,
     const int position = std::countr_zero(left);
     const auto& [column, implied_by] = readings_[position];
     const bool is_number = column.type == ColumnType::number;
-    if ((kind && kind != kind_for(column.type)) || (is_number && is_code(text))) continue;
+    if ((kind && kind != kind_for(column.type)) || (is_number && !kind && is_code(text))) continue;
     // A plain number with no point is the same whatever the marks.
     const bool is_implied =
         (taken & implied_by) != 0 || (is_number && (taken & bit(0)) != 0 && !text.contains('.'));

@@ -191,8 +191,11 @@ Result<DecodeReport> decode_sample(const Contract& contract, const Sample& sampl
                                    const InferOptions& options, const DecodedSink& sink) {
   const auto input = HG_TRY(sample.open());
   auto report = decode(contract, *input, decode_options(sample, options), sink);
-  if (!report) return std::unexpected(std::move(report).error().in(sample.name));
-  return report;
+  if (report) return report;
+  Error error = std::move(report).error().in(sample.name);
+  // The decoder's remedy is a contract's keyword, and there is no contract yet.
+  if (error.message.contains("`encoding`")) error.message += " For infer, pass --encoding.";
+  return std::unexpected(std::move(error));
 }
 
 Result<Survey> survey_samples(std::span<const Sample> samples, const InferOptions& options,

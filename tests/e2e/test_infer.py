@@ -1,6 +1,7 @@
 """`infer`: the draft, its notes, and that the files load under it unchanged."""
 
 import gzip
+import itertools
 import json
 from decimal import Decimal
 
@@ -42,6 +43,7 @@ def column_of(hg, *cells):
         (["0", "1"], {"type": "integer"}, [0, 1]),
         (["10001", "00501"], TEXT, None),
         (["+4712345678", "+4787654321"], TEXT, None),
+        (["12E3", "1204"], TEXT, None),
         (["1", "9223372036854775808"], decimal(38, 0), [1, 2**63]),
         (["1" * 39, "2"], TEXT, None),
         (["3", "0.25", "1e-7"], {"type": "number"}, [3, Decimal("0.25"), Decimal("1e-7")]),
@@ -89,6 +91,19 @@ def test_what_the_data_cannot_decide_stays_text_with_a_note(hg, cells, phrase):
     assert phrase in notes
     assert phrase in draft["properties"]["v"]["$comment"]
     assert stored(hg) == cells
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [
+        ("id;v\n1;1.234\n2;12.500\n", "taken for the decimal mark"),
+        ("1,2.5,x\n2,3.5,y\n", "put a header above it"),
+        ("Sales, Q1, 2024\nid,name,qty\n1,a,5\n", "is a title"),
+    ],
+)
+def test_a_reading_that_may_be_wrong_is_noted(hg, text, phrase):
+    assert phrase in hg.run("infer", hg.write("a.csv", text)).stderr
+    assert phrase not in hg.run("infer", hg.write("b.csv", "id;v\n1;1.234\n2;12.5\n")).stderr
 
 
 def test_a_point_is_in_doubt_beside_decimal_commas(hg):
@@ -153,6 +168,30 @@ def test_a_key_is_unique_across_all_files(hg, files, key):
     assert draft.get("primaryKey") == key
 
 
+def grid(*sizes):
+    """A row for each combination of values, after a column that never varies."""
+    header = ",".join(f"c{at}" for at in range(len(sizes)))
+    rows = itertools.product(*(range(size) for size in sizes))
+    return f"same,{header}\n" + "".join(f"x,{','.join(map(str, row))}\n" for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [
+        (grid(20, 1, 30), ["c0", "c2"]),
+        (grid(50, 60, 70), ["c0", "c1", "c2"]),
+        (grid(50, 60, 70) + "x,0,0,0\n", None),
+        (grid(20, 30) + "x,99,\n", None),
+        (grid(5, 5, 5, 5), None),
+        ("a,b\n" + "".join(f"{at // 2},{at % 499}\n" for at in range(998)), None),
+    ],
+    ids=["two", "three", "last row repeats", "null", "four", "unique by chance"],
+)
+def test_a_composite_key_is_unique_and_not_by_chance(hg, text, key):
+    draft, _ = infer_and_load(hg, hg.write("a.csv", text))
+    assert draft.get("primaryKey") == key
+
+
 def test_files_of_both_formats_share_columns(hg):
     csv = hg.write("a.csv", "Monthly report\n\nOrder ID,paid,_line\n1,1,a\n2,0,b\n")
     records = hg.write("b.jsonl", [{"order_id": 3, "PAID": True, "note": "x"}])
@@ -171,6 +210,8 @@ def test_files_of_both_formats_share_columns(hg):
 def test_the_character_set_is_never_guessed(hg):
     name = hg.write("a.csv", "id,v\n1,café\n".encode("cp1252"))
     assert "--encoding" in hg.run("infer", name, status=3).stderr
+    header = hg.write("b.csv", "id,Größe\n1,2\n".encode("cp1252"))
+    assert "--encoding" in hg.run("infer", header, status=1).stderr
     assert "not a character set" in hg.run("infer", name, "--encoding", "ansi", status=2).stderr
     draft, _ = infer_and_load(hg, name, options=("--encoding", "windows-1252"))
     assert draft["encoding"] == "windows-1252"
@@ -200,6 +241,8 @@ def test_a_file_with_no_usable_columns_fails(hg, name, content, phrase):
 @pytest.mark.parametrize("name", ["congress.csv", "zipcodes.csv", "earthquakes.json"])
 def test_public_files_load_under_their_drafts(hg, shared_data, name):
     draft, _ = infer_and_load(hg, shared_data / "public" / name)
+    if name == "congress.csv":
+        assert draft["primaryKey"] == ["congress", "bioguide_id"]
     if name == "zipcodes.csv":
         assert draft["primaryKey"] == ["zip_code"]
         assert hg.value("SELECT count(*) FROM t WHERE zip_code LIKE '0%'") == 3256
