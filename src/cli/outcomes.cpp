@@ -82,6 +82,7 @@ Exit OutcomeReport::finish() const {
   }
   if (loads_.size() > 1) {
     std::vector<std::string> statuses;
+    statuses.reserve(files.size());
     for (const auto& [status, count] : files) {
       statuses.push_back(fmt::format("{} {}", grouped(count), name_of(status)));
     }

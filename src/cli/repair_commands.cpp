@@ -51,6 +51,7 @@ Result<Exit> run_erase(Invocation& call) {
   std::string text =
       fmt::format("Erased {} from {}: {} and {}.", counted(report.keys, "key"), table.name.brief(),
                   counted(report.rows, "row version"), counted(report.rejects, "reject"));
+  text += " Later records of an erased key are dropped.";
   if (!report.unreached.empty()) text += "\nOut of reach:";
   for (const std::string& place : report.unreached) text += "\n  " + one_line(place);
   call.report({{"table", text_cell(table.name.full())},
@@ -93,7 +94,8 @@ std::vector<Command> repair_commands() {
        {parameters::table,
         {"--key", at_least_one, "[COLUMN=]VALUE", "Once for each column of each key"},
         parameters::threads},
-       {"erase users --key 42", "erase accounts --key region=eu --key id=42"},
+       {"erase users --key 42", "erase accounts --key region=eu --key id=42",
+        "erase clicks --key user_id=42"},
        run_erase},
       {"drop",
        "Delete a table with its history and rejects, for good",

@@ -7,7 +7,6 @@
 #include <initializer_list>
 #include <ranges>
 
-#include "catalog/ledger.h"
 #include "catalog/pins.h"
 #include "catalog/tables.h"
 #include "query/duckdb.h"
@@ -22,15 +21,6 @@ using Words = std::initializer_list<std::string_view>;
 
 bool has_verb(const SqlStatement& statement, Words verbs) {
   return std::ranges::contains(verbs, statement.verb);
-}
-
-Result<CommitId> commit_of(Catalog& catalog, LoadId id) {
-  const LoadRecord load = HG_TRY(get_load(catalog, id));
-  if (load.commit) return *load.commit;
-  return fail(Errc::refused,
-              fmt::format("load {} is {} and changed no table, so nothing can be read as of it. "
-                          "Name a load that landed.",
-                          id, name_of(load.status)));
 }
 
 /// Passes on a plan a line to a row. It leaves out the deletes' bit strings, which DuckDB draws
@@ -126,10 +116,11 @@ Status run_sql(const Home& home, std::string_view script, const QueryOptions& op
     words.insert(statement.words.begin(), statement.words.end());
   }
 
-  std::optional<CommitId> as_of;
-  if (options.as_of) as_of = HG_TRY(commit_of(home.catalog(), *options.as_of));
+  std::optional<Moment> as_of;
+  if (options.as_of) as_of = HG_TRY(Moment::after(home.catalog(), *options.as_of));
   // A full or read-only disk takes no pin, and nobody can collect garbage on it either.
-  const Result<Pin> pin = Pin::take(home, {}, as_of);
+  const Result<Pin> pin =
+      Pin::take(home, {}, as_of.transform([](Moment moment) { return moment.commit; }));
   if (!pin && pin.error().code != Errc::io) return std::unexpected(pin.error());
 
   const auto db = HG_TRY(DuckDb::open());

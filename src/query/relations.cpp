@@ -111,8 +111,11 @@ class JsonRows {
 
 }  // namespace
 
-Relations::Relations(const Home& home, DuckDb& db, std::optional<CommitId> as_of)
-    : home_(home), db_(db), as_of_(as_of), scanner_(home, db) {}
+Relations::Relations(const Home& home, DuckDb& db, std::optional<Moment> as_of)
+    : home_(home),
+      db_(db),
+      as_of_(as_of),
+      scanner_(home, db, as_of ? as_of->last_load : std::nullopt) {}
 
 Status Relations::define(const std::set<std::string>& words) {
   Catalog& catalog = home_.catalog();
@@ -130,8 +133,8 @@ Status Relations::define(const std::set<std::string>& words) {
       const bool is_named =
           words.contains(name.table + std::string(view_suffixes[std::to_underlying(view)]));
       if (!is_named && (view != View::rows || !(lists || reads_any))) continue;
-      const std::optional<Table> table =
-          as_of_ ? HG_TRY(table_as_of(catalog, id, *as_of_)) : HG_TRY(get_table(catalog, id));
+      const std::optional<Table> table = as_of_ ? HG_TRY(table_as_of(catalog, id, as_of_->commit))
+                                                : HG_TRY(get_table(catalog, id));
       if (table) HG_TRY(define_view(*table, view, is_named || reads_any));
     }
   }
@@ -168,7 +171,7 @@ Status Relations::define_view(const Table& table, View view, bool is_read) {
 Result<std::string> Relations::select(const Table& table, View view) {
   Catalog& catalog = home_.catalog();
   const Snapshot snapshot =
-      HG_TRY(as_of_ ? read_snapshot(catalog, table.id, *as_of_) : read_snapshot(catalog, table.id));
+      HG_TRY(as_of_ ? snapshot_at(home_, table.id, *as_of_) : read_snapshot(catalog, table.id));
   if (view == View::rows) return scanner_.select(snapshot, FileKind::data, own_columns(table));
 
   const std::string names = HG_TRY(define_file_names(table.id));
@@ -191,7 +194,7 @@ Result<std::string> Relations::define_file_names(TableId table) {
   for (const LoadRecord& load : HG_TRY(list_loads(home_.catalog(), {.table = table}))) {
     rows.add({std::to_string(load.id), load.file});
   }
-  const std::string name = fmt::format("headgate.internal.files_{}", table);
+  std::string name = fmt::format("headgate.internal.files_{}", table);
   HG_TRY(rows.store(db_, name));
   return name;
 }

@@ -15,7 +15,7 @@ namespace headgate {
 class Relations {
  public:
   /// Tables are read as of `as_of`, or else as they are now.
-  Relations(const Home& home, DuckDb& db, std::optional<CommitId> as_of);
+  Relations(const Home& home, DuckDb& db, std::optional<Moment> as_of);
 
   /// Defines, on one snapshot, the views that a script with these words could read, and no
   /// others. A table that cannot be read fails only the query that reads it. Call it once.
@@ -32,7 +32,7 @@ class Relations {
 
   const Home& home_;
   DuckDb& db_;
-  std::optional<CommitId> as_of_;
+  std::optional<Moment> as_of_;
   Scanner scanner_;
   std::set<std::string> schemas_;
 };

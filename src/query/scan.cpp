@@ -5,7 +5,6 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
-#include "catalog/deletes.h"
 #include "query/sql_text.h"
 #include "storage/files.h"
 #include "value/text.h"
@@ -20,7 +19,8 @@ std::string select_nothing(std::span<const ScanColumn> columns, std::string_view
   return fmt::format("SELECT {} WHERE {}", fmt::join(nulls, ", "), condition);
 }
 
-Scanner::Scanner(const Home& home, DuckDb& db) : home_(home), db_(db), folder_(home.folder()) {
+Scanner::Scanner(const Home& home, DuckDb& db, std::optional<LoadId> last_load)
+    : home_(home), db_(db), last_load_(last_load), folder_(home.folder()) {
   // DuckDB expands patterns in every path, and has no escape that covers all names.
   if (folder_.find_first_of("*?[\\") == std::string::npos && is_utf8(folder_)) return;
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-vararg)
@@ -95,7 +95,8 @@ Result<std::string> Scanner::is_live(const Files& files, CommitId commit) {
     starts.push_back(rows);
     rows += file->rows;
     bits.resize((rows / 8) + 1);
-    const PositionSet deleted = HG_TRY(deleted_positions(home_.catalog(), file->id, commit));
+    const PositionSet deleted =
+        HG_TRY(hidden_positions(home_, *file, {.commit = commit, .last_load = last_load_}));
     for (const Position position : deleted.to_vector()) {
       if (position >= file->rows) {
         return fail(Errc::corrupt, fmt::format("{} has deletes past its end.", file->path));

@@ -8,6 +8,7 @@
 #include "catalog/home.h"
 #include "catalog/snapshot.h"
 #include "query/duckdb.h"
+#include "query/moment.h"
 
 namespace headgate {
 
@@ -26,7 +27,8 @@ struct ScanColumn {
 /// while the Scanner lives.
 class Scanner {
  public:
-  Scanner(const Home& home, DuckDb& db);
+  /// `last_load` is that of the Moment at which the snapshots stand.
+  Scanner(const Home& home, DuckDb& db, std::optional<LoadId> last_load);
   Scanner(const Scanner&) = delete;
   Scanner& operator=(const Scanner&) = delete;
   ~Scanner();
@@ -45,6 +47,7 @@ class Scanner {
 
   const Home& home_;
   DuckDb& db_;
+  std::optional<LoadId> last_load_;
   /// A path to the home that DuckDB will not take for a pattern, and what holds it open.
   std::string folder_;
   int folder_descriptor_ = -1;

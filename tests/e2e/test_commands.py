@@ -114,7 +114,12 @@ def test_json_shapes(hg):
         "record": "2,-7",
     }
     (table,) = hg.json("tables")
-    assert {"table": "local.public.t", "rows": 1, "rejects": 1, "key": ["id"]}.items() <= table.items()
+    assert {
+        "table": "local.public.t",
+        "rows": 1,
+        "rejects": 1,
+        "key": ["id"],
+    }.items() <= table.items()
 
 
 def test_every_other_command_prints_one_object(hg):
@@ -165,7 +170,9 @@ def test_the_summary_names_the_rejects_and_commands_that_run(hg, home):
     assert "many.csv: line 3, column total: -2" in outcome.stderr
     assert outcome.stderr.count("many.csv: line") <= 5
     listing, export = (
-        subprocess.run(["bash", "-c", line], cwd=hg.folder, capture_output=True, text=True, check=True)
+        subprocess.run(
+            ["bash", "-c", line], cwd=hg.folder, capture_output=True, text=True, check=True
+        )
         for line in suggested(outcome.stderr)
     )
     assert listing.stdout.count("minimum") >= 48

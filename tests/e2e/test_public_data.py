@@ -14,7 +14,9 @@ def load(hg, shared_data, name, status=0):
 
 def read_by_pyarrow(hg, column):
     tables = (pq.read_table(path) for path in hg.home.rglob("*.parquet"))
-    return [v for table in tables if column in table.schema.names for v in table[column].to_pylist()]
+    return [
+        v for table in tables if column in table.schema.names for v in table[column].to_pylist()
+    ]
 
 
 def test_congress(hg, shared_data):

@@ -42,7 +42,9 @@ def test_listing_and_describing(hg, t):
     assert {row["name"] for row in hg.sql("SHOW ALL TABLES")} == {"t", "other", "loads"}
     described = [(row["column_name"], row["column_type"]) for row in hg.sql("DESCRIBE t")]
     assert described == [("id", "BIGINT"), ("v", "VARCHAR")]
-    assert hg.value("SELECT count(*) FROM information_schema.columns WHERE table_catalog = 'db'") == 2
+    assert (
+        hg.value("SELECT count(*) FROM information_schema.columns WHERE table_catalog = 'db'") == 2
+    )
 
 
 def test_an_unknown_table_is_answered_with_those_that_exist(hg, t):
@@ -104,11 +106,15 @@ def test_a_deleted_row_cannot_fail_a_query(hg):
 
 
 def test_columns_named_like_duckdbs_own(hg):
-    names = ("id", "file_row_number", "file_index", "filename", "it's \"odd\"")
+    names = ("id", "file_row_number", "file_index", "filename", "f", "r", "n", 'it\'s "odd"')
     contract = {**KEYED, "properties": {name: {"type": "integer"} for name in names}}
     rows = [dict.fromkeys(names, 7) | {"id": key} for key in (1, 1, 2)]
     hg.load("t", hg.write("a.json", rows), contract=contract)
     assert hg.sql("FROM t ORDER BY id") == rows[1:]
+    assert (
+        hg.sql("SELECT * EXCLUDE (_load, _file, _line, _extra) FROM t$lineage ORDER BY id")
+        == rows[1:]
+    )
 
 
 def test_contract_versions_and_the_past(hg, t):
@@ -116,7 +122,10 @@ def test_contract_versions_and_the_past(hg, t):
     hg.run("alter", "t", "--contract", hg.write("new.json", {**KEYED, "properties": columns}))
     hg.load("t", hg.write("b.json", [{"id": 2, "w": "b", "n": 5}]))
     send(hg, "c.json", {1: "c"}, "later")
-    assert hg.sql("FROM t ORDER BY id") == [{"id": 1, "w": "a", "n": None}, {"id": 2, "w": "b", "n": 5}]
+    assert hg.sql("FROM t ORDER BY id") == [
+        {"id": 1, "w": "a", "n": None},
+        {"id": 2, "w": "b", "n": 5},
+    ]
     assert contents(hg, "--as-of", 1) == {1: "a", 2: "a"}
     assert "later" in hg.run("sql", "FROM later", "--as-of", 1, status=1).stderr
 
@@ -158,7 +167,7 @@ def test_other_partitions_are_not_read(hg):
     hg.run("sql", "FROM t", status=1)
 
 
-@pytest.mark.parametrize("name", ["it's \"x\"", "v=1/id=2", "a*", "[a]?\\b", os.fsdecode(b"\xe9")])
+@pytest.mark.parametrize("name", ['it\'s "x"', "v=1/id=2", "a*", "[a]?\\b", os.fsdecode(b"\xe9")])
 def test_homes_with_awkward_paths(hg, name):
     send(hg.at("ab"), "a.json", {9: "neighbour"})
     send(hg.at(name), "a.json", {1: "a", 2: "a"})

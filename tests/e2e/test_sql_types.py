@@ -8,7 +8,7 @@ import struct
 import pytest
 
 PRINTED = {
-    "sum(x) FROM (VALUES (9223372036854775807), (9223372036854775807)) t(x)": "18446744073709551614",
+    "sum(9223372036854775807) FROM range(2)": "18446744073709551614",
     "'-170141183460469231731687303715884105728'::HUGEINT": str(-(2**127)),
     "'340282366920938463463374607431768211455'::UHUGEINT": str(2**128 - 1),
     f"'{-(7**90)}'::BIGNUM": str(-(7**90)),
@@ -58,7 +58,9 @@ PRINTED = {
 
 @pytest.fixture(autouse=True)
 def home(hg):
-    hg.load("t", hg.write("t.json", [{"a": 1}]), contract={"type": "object", "properties": {"a": {}}})
+    hg.load(
+        "t", hg.write("t.json", [{"a": 1}]), contract={"type": "object", "properties": {"a": {}}}
+    )
 
 
 def test_each_type_as_json(hg):
@@ -79,7 +81,9 @@ def test_every_type_that_duckdb_has_prints_at_its_extremes(hg):
 
 def test_doubles_read_back_the_same(hg):
     generator = random.Random(1)
-    doubles = [struct.unpack("d", struct.pack("Q", generator.getrandbits(62)))[0] for _ in range(500)]
+    doubles = [
+        struct.unpack("d", struct.pack("Q", generator.getrandbits(62)))[0] for _ in range(500)
+    ]
     assert hg.value(f"SELECT {[repr(x) for x in doubles]}::DOUBLE[]") == doubles
 
 
@@ -91,7 +95,9 @@ def test_csv_keeps_null_and_the_empty_text_apart(hg):
 
 
 def test_a_table_aligns_by_width_on_screen(hg):
-    query = "FROM (VALUES ('東京', 5, NULL), ('e' || chr(769), 1000, 'a' || chr(9))) t(city, n, note)"
+    query = (
+        "FROM (VALUES ('東京', 5, NULL), ('e' || chr(769), 1000, 'a' || chr(9))) t(city, n, note)"
+    )
     assert hg.run("sql", query).stdout.splitlines() == [
         "city     n  note",
         "----  ----  ----",
