@@ -132,7 +132,8 @@ ColumnDraft draft_untyped(const Profile& profile) {
   for (const auto& [kind, name] : type_names) {
     if (profile.has_kind(kind)) draft.json_types.emplace_back(name);
   }
-  const bool has_text = profile.has_plain_cell || profile.placeholders_seen != 0;
+  const bool has_text =
+      profile.has_plain_cell || profile.has_total || profile.placeholders_seen != 0;
   if (has_text || draft.json_types == std::vector<std::string>{"string"}) return text_because("");
   // Numbers that nothing holds exactly are kept as they were sent.
   if (draft.json_types == std::vector<std::string>{"number"}) draft.json_types.clear();
@@ -149,10 +150,17 @@ bool needs_decimal_comma(const Profile& profile, const std::vector<Reading>& rea
 ColumnDraft draft_column(const Profile& profile, const std::vector<Reading>& readings,
                          bool has_decimal_commas) {
   if (profile.kinds == 0 && !profile.has_plain_cell) {
-    return text_because("has no values to learn from, so it is text.");
+    return text_because(profile.has_total ? "" : "has no values to learn from, so it is text.");
   }
   std::optional<ColumnDraft> typed = draft_typed(profile, readings, has_decimal_commas);
   if (!typed) return draft_untyped(profile);
+  if (profile.has_total) {
+    ColumnDraft draft = draft_untyped(profile);
+    draft.doubt =
+        "has a cell such as \"Total\", so a row that sums the others would load as data. Give "
+        "the column its type, and such rows are rejected.";
+    return draft;
+  }
   if (profile.placeholders_seen == 0 || typed->column.type == ColumnType::text) return *typed;
 
   std::vector<std::string_view> seen;

@@ -157,17 +157,29 @@ class Trial {
   std::optional<std::pair<std::int64_t, std::string>> first_reject_;
 };
 
+Error explain_no_fields(const Sample& sample, const InferOptions& options) {
+  Error error{.code = Errc::bad_input,
+              .message =
+                  "no record has a field to make a column of. JSON must be one object a "
+                  "line, or one array of objects."};
+  // Under any contract, the first reject says what is wrong with the records.
+  TableDraft table{.encoding = options.encoding};
+  table.columns.push_back({.column = {.name = "any", .type = ColumnType::text}});
+  const auto contract = Contract::parse(table.text());
+  Draft draft;
+  if (contract && Trial(**contract, 0).run(sample, options, draft) && draft.rejected > 0) {
+    error.message += " " + draft.notes.back();
+  }
+  return error;
+}
+
 }  // namespace
 
 Result<Draft> infer_contract(std::span<const Sample> samples, const InferOptions& options) {
   const TimeZone zone = HG_TRY(TimeZone::find(options.timezone.empty() ? "UTC" : options.timezone));
   const std::vector<Reading> readings = possible_readings(zone);
   const Survey survey = HG_TRY(survey_samples(samples, options, readings));
-  if (survey.fields.empty()) {
-    return fail(Errc::bad_input,
-                "no record has a field to make a column of. JSON must be one object a line, or "
-                "one array of objects.");
-  }
+  if (survey.fields.empty()) return std::unexpected(explain_no_fields(samples.front(), options));
   TableDraft table = draft_table(survey, options, readings);
   Draft draft;
   note_doubtful_headers(samples, survey, draft);

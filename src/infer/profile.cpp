@@ -35,6 +35,13 @@ bool is_code(std::string_view text) {
   return text.size() > 1 && text[0] == '0' && is_digit(text[1]);
 }
 
+/// Whether it is how a report labels the row that sums the others.
+bool is_total_label(std::string_view cell) {
+  static constexpr auto labels = std::to_array<std::string_view>(
+      {"Total", "TOTAL", "total", "Totals", "Total:", "Subtotal", "Grand Total", "Sum"});
+  return std::ranges::contains(labels, cell);
+}
+
 bool survives_double(std::string_view text) {
   const auto number = NumberText::parse(text);
   const auto nearest = parse_double(text);
@@ -110,6 +117,7 @@ void Profile::merge(const Profile& other) {
   placeholders_seen |= other.placeholders_seen;
   kinds |= other.kinds;
   has_plain_cell |= other.has_plain_cell;
+  has_total |= other.has_total;
   has_time_of_day |= other.has_time_of_day;
   has_true |= other.has_true;
   has_false |= other.has_false;
@@ -124,6 +132,8 @@ void Profiler::add_cell(Profile& profile, std::string_view cell) {
   if (is_null_spelling(cell)) return;
   if (const auto* found = std::ranges::find(placeholders, cell); found != placeholders.end()) {
     profile.placeholders_seen |= bit(found - placeholders.begin());
+  } else if (is_total_label(cell)) {
+    profile.has_total = true;
   } else if ((cell.starts_with('{') || cell.starts_with('[')) && document_.parse(cell)) {
     add_json(profile, document_.root());
   } else {

@@ -52,6 +52,8 @@ struct Profile {
   std::uint32_t kinds = 0;
   /// Some CSV cell holds neither an object nor an array.
   bool has_plain_cell = false;
+  /// Some CSV cell is a word such as `Total`, which `readings` leaves aside.
+  bool has_total = false;
   bool has_time_of_day = false;
   /// A lone `F` or `NO` is too little to make a column boolean.
   bool has_true = false;

@@ -83,6 +83,7 @@ def test_a_csv_column_gets_the_narrowest_type_that_changes_nothing(hg, cells, sc
     [
         (["01/02/2024", "03/04/2024"], '"%d/%m/%Y" or "%m/%d/%Y"'),
         (["1,234", "5"], "decimalMark or thousandsMark"),
+        (["1", "2", "Total"], "sums the others"),
         (["1", "NA"], '"nullValues": ["NA"]'),
     ],
 )
@@ -230,9 +231,10 @@ def test_records_that_no_contract_takes_are_named(hg):
         ("a.csv", "Qty,qty\n1,2\n", "twice"),
         ("a.csv", "", "no header"),
         ("a.json", "[1, 2]", "no record has a field"),
+        ("a.json", "{'v': 1}\n", "The first is on line 1"),
         ("a.json", [{f"k{at}": 1} for at in range(2001)], "2,000 columns"),
     ],
-    ids=["repeated name", "empty", "no objects", "too wide"],
+    ids=["repeated name", "empty", "no objects", "not JSON", "too wide"],
 )
 def test_a_file_with_no_usable_columns_fails(hg, name, content, phrase):
     assert phrase in hg.run("infer", hg.write(name, content), status=1).stderr
