@@ -1,6 +1,7 @@
 #include "table/keys/contest.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -14,12 +15,16 @@ namespace {
 /// Below this, a thread takes longer to start than it saves.
 constexpr std::uint64_t worker_rows_min = 256;
 constexpr std::size_t prefetch_distance = 24;
+/// Only a key that repeats very often puts more rivals than this in one range.
+constexpr std::size_t versions_in_memory_max = 1 << 15;
 
 struct Version {
   RowRef row;
   const Run* run = nullptr;
   std::string_view key;
   std::string_view order;
+  /// Its own loss, if any, has been recorded.
+  bool is_judged = false;
 };
 
 /// For each index, whether each of its runs is eligible.
@@ -39,11 +44,20 @@ class Judge {
 
   Status judge_range(std::size_t range) {
     HG_TRY(finder_.search(range));
-    fetch_records();
+    const bool is_crowded = finder_.rows().size() > versions_in_memory_max;
+    if (!is_crowded) fetch_records();
     std::size_t begin = 0;
     for (const std::uint32_t end : finder_.group_ends()) {
-      read_versions(begin, end);
-      judge_group();
+      if (is_crowded) {
+        judge_crowd(finder_.rows().subspan(begin, end - begin));
+      } else {
+        versions_.clear();
+        for (std::size_t at = begin; at < end; ++at) {
+          if (const auto version = version_of(finder_.rows()[at], records_[at]))
+            versions_.push_back(*version);
+        }
+        judge_group();
+      }
       begin = end;
     }
     if (damaged_ != nullptr) return damaged_->damaged();
@@ -60,6 +74,10 @@ class Judge {
     return value.value_or(T{});
   }
 
+  std::string_view record_of(RowRef row) {
+    return checked(indexes_[row.file].record_of(row.position), row);
+  }
+
   /// Rows in the order of their hashes lie all over their files, so nearly every one misses the
   /// cache. Fetching them in a loop of their own lets the misses overlap.
   void fetch_records() {
@@ -70,23 +88,47 @@ class Judge {
         const RowRef ahead = rows[index + prefetch_distance];
         indexes_[ahead.file].prefetch(ahead.position);
       }
-      const RowRef row = rows[index];
-      const std::string_view record = checked(indexes_[row.file].record_of(row.position), row);
+      const std::string_view record = record_of(rows[index]);
       __builtin_prefetch(record.data());
       __builtin_prefetch(record.data() + record.size());
       records_[index] = record;
     }
   }
 
-  void read_versions(std::size_t begin, std::size_t end) {
-    versions_.clear();
-    for (std::size_t at = begin; at < end; ++at) {
-      const RowRef row = finder_.rows()[at];
-      const MappedIndex& index = indexes_[row.file];
-      const Run& run = index.run_of(row.position);
-      if ((*eligible_)[row.file][&run - index.runs().data()] == 0) continue;
-      const auto [key, order] = checked(index.split(records_[at]), row);
-      versions_.push_back({.row = row, .run = &run, .key = key, .order = order});
+  /// Nothing if the row is not eligible.
+  std::optional<Version> version_of(RowRef row, std::string_view record) {
+    const MappedIndex& index = indexes_[row.file];
+    const Run& run = index.run_of(row.position);
+    if ((*eligible_)[row.file][&run - index.runs().data()] == 0) return std::nullopt;
+    const auto [key, order] = checked(index.split(record), row);
+    return Version{.row = row, .run = &run, .key = key, .order = order};
+  }
+
+  /// Gives judge_group()'s verdicts in little memory. They depend only on the best version of each
+  /// turn, so the others can meet those a batch at a time.
+  void judge_crowd(std::span<const RowRef> rows) {
+    std::map<std::pair<std::string_view, LoadId>, Version> bests;
+    const auto best_beside = [&](const Version& version) -> Version& {
+      return bests.try_emplace({version.key, turn_of(version)}, version).first->second;
+    };
+    for (const RowRef row : rows) {
+      const auto version = version_of(row, record_of(row));
+      if (!version) continue;
+      if (Version& best = best_beside(*version); beats(*version, best)) best = *version;
+    }
+    while (!rows.empty()) {
+      const std::size_t count = std::min(rows.size(), versions_in_memory_max + bests.size());
+      versions_.clear();
+      for (auto& [turn, best] : bests) {
+        versions_.push_back(best);
+        best.is_judged = true;
+      }
+      for (const RowRef row : rows.first(count)) {
+        const auto version = version_of(row, record_of(row));
+        if (version && best_beside(*version).row != row) versions_.push_back(*version);
+      }
+      judge_group();
+      rows = rows.subspan(count);
     }
   }
 
@@ -160,6 +202,7 @@ class Judge {
   }
 
   void record_loss(const Version& loser, const Version& winner, bool was_live) {
+    if (loser.is_judged) return;
     const Verdict verdict{.loser = loser.run->landed_by(),
                           .winner = winner.run->landed_by(),
                           .reason = difference(loser, winner),

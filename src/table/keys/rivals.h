@@ -15,6 +15,8 @@ namespace headgate {
 struct RowRef {
   std::uint32_t file = 0;
   Position position = 0;
+
+  bool operator==(const RowRef&) const = default;
 };
 
 /// Finds rows whose keys have equal hashes, one range of hashes at a time. The first `lead_count`
