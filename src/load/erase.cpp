@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <ranges>
 #include <set>
@@ -30,6 +31,9 @@ constexpr std::size_t places_listed_max = 20;
 /// A load and a line of its file.
 using Place = std::pair<LoadId, std::int64_t>;
 
+/// A load and an ordinal.
+using Origin = std::pair<LoadId, std::int64_t>;
+
 /// What one file, present, held or kept for history, has of the keys.
 struct Finding {
   FileRecord file;
@@ -39,6 +43,7 @@ struct Finding {
   /// By the index of the key.
   std::map<std::size_t, std::uint64_t> counts;
   std::set<LoadId> loads;
+  std::map<Origin, Digest> origins;
   /// Rejects whose key cannot be read, and those of them in which a key's text appears.
   std::uint64_t unreadable = 0;
   std::set<Place> suspects;
@@ -57,8 +62,12 @@ std::string listed(const std::vector<std::string>& items) {
 /// Runs under the table's lock.
 class Eraser {
  public:
-  Eraser(const Home& home, const Table& table, const Pin& pin, std::vector<GivenKey> keys)
-      : home_(home), table_(table), pin_(pin), keys_(std::move(keys)) {
+  Eraser(const Home& home, const Table& table, const Pin& pin, GivenKeys given)
+      : home_(home),
+        table_(table),
+        pin_(pin),
+        columns_(std::move(given.columns)),
+        keys_(std::move(given.keys)) {
     for (const GivenKey& key : keys_) {
       key_indexes_.try_emplace({key.digest.high, key.digest.low}, key_indexes_.size());
     }
@@ -66,9 +75,9 @@ class Eraser {
 
   Result<EraseReport> run(std::size_t workers) {
     HG_TRY(read_catalog());
-    HG_TRY(for_each_parallel(findings_.size(), workers, [&](std::size_t item, std::size_t) {
-      return search(findings_[item]).and_then([&] { return write_replacement(findings_[item]); });
-    }));
+    HG_TRY(redact(false, workers));
+    for (Finding& finding : findings_) origins_.merge(finding.origins);
+    HG_TRY(redact(true, workers));
     HG_TRY(home_.files().sync_folder(home_.path_of(table_folder(table_.id))));
     return commit();
   }
@@ -88,12 +97,28 @@ class Eraser {
     return {};
   }
 
-  void match(Finding& finding, const Digest& key, Position position, LoadId load) const {
-    const auto found = key_indexes_.find({key.high, key.low});
-    if (found == key_indexes_.end()) return;
+  Status redact(bool rejects, std::size_t workers) {
+    return for_each_parallel(findings_.size(), workers, [&](std::size_t item, std::size_t) {
+      Finding& finding = findings_[item];
+      if ((finding.file.kind == FileKind::rejects) != rejects) return Status();
+      return search(finding).and_then([&] { return write_replacement(finding); });
+    });
+  }
+
+  /// Notes a record if `key` is one of those given, and returns whether it is.
+  bool match(Finding& finding, const std::optional<Digest>& key, Position position,
+             LoadId load) const {
+    const auto found = key ? key_indexes_.find({key->high, key->low}) : key_indexes_.end();
+    if (found == key_indexes_.end()) return false;
     finding.positions.add(position);
     ++finding.counts[found->second];
     finding.loads.insert(load);
+    return true;
+  }
+
+  static Origin origin_of(const Batch& batch, std::size_t row) {
+    return {column_of(batch, Lineage::load).integers[row],
+            column_of(batch, Lineage::ordinal).integers[row]};
   }
 
   Status search(Finding& finding) const {
@@ -102,19 +127,22 @@ class Eraser {
         return search_rejects(finding, rejects, positions);
       });
     }
-    std::vector<std::size_t> columns = table_.contract->primary_key;
-    columns.push_back(table_.contract->columns.size() + std::to_underlying(Lineage::load));
-    return read_rows(home_, table_, finding.file, {.columns = columns},
-                     [&](Batch& rows, auto positions) {
-                       for (std::size_t row = 0; row < rows.size(); ++row) {
-                         match(finding, key_digest(table_, rows, row), positions[row],
-                               column_of(rows, Lineage::load).integers[row]);
-                       }
-                       return Status();
-                     });
+    std::vector<std::size_t> columns = columns_.indexes();
+    for (const Lineage each : {Lineage::ordinal, Lineage::load}) {
+      columns.push_back(table_.contract->columns.size() + std::to_underlying(each));
+    }
+    const auto sink = [&](Batch& rows, auto positions) {
+      for (std::size_t row = 0; row < rows.size(); ++row) {
+        const Digest key = columns_.digest(rows, row);
+        const Origin origin = origin_of(rows, row);
+        if (match(finding, key, positions[row], origin.first)) finding.origins.emplace(origin, key);
+      }
+      return Status();
+    };
+    return read_rows(home_, table_, finding.file, {.columns = columns}, sink);
   }
 
-  /// A reject's key is read under the contract that first read it, and else under the present one.
+  /// A reject's key is read under the contract of its file and under the present one.
   Status search_rejects(Finding& finding, const Batch& rejects,
                         std::span<const Position> positions) const {
     const auto& loads = column_of(rejects, Lineage::load).integers;
@@ -128,14 +156,17 @@ class Eraser {
       }
       const Layout layout = HG_TRY(layout_of(entry->second));
       const auto records = all.subspan(begin, end - begin);
-      const auto keys_then = key_digests(*finding.table, layout, records);
-      const auto keys_now = key_digests(table_, layout, records);
+      const auto keys_then = columns_.in(*finding.table).digests(layout, records);
+      const auto keys_now = columns_.digests(layout, records);
       for (std::size_t row = begin; row < end; ++row) {
-        if (const auto key =
-                keys_then[row - begin].or_else([&] { return keys_now[row - begin]; })) {
-          match(finding, *key, positions[row], load);
-          continue;
+        const auto corrected = origins_.find(origin_of(rejects, row));
+        const std::array keys = {
+            corrected == origins_.end() ? std::nullopt : std::optional(corrected->second),
+            keys_then[row - begin], keys_now[row - begin]};
+        for (const auto& key : keys) {
+          if (match(finding, key, positions[row], load)) break;
         }
+        if (std::ranges::any_of(keys, &std::optional<Digest>::has_value)) continue;
         ++finding.unreadable;
         if (mentions_key(all[row])) {
           finding.suspects.emplace(load, column_of(rejects, Lineage::line).integers[row]);
@@ -229,9 +260,11 @@ class Eraser {
     HG_TRY(break_pins(transaction, table_.id, &pin_));
     const CommitId commit = HG_TRY(add_commit(transaction, CommitKind::erase, home_.clock().now()));
 
-    // Only the reason why a file could not be read may quote its records.
+    // Only the reason why a file could not be read may quote its records. Where it cuts one short,
+    // the key may have stood in the rest.
     for (auto& [id, load] : loads_) {
-      if (load.status != LoadStatus::failed || load.commit || !mentions_key(load.message)) continue;
+      if (load.status != LoadStatus::failed || load.commit) continue;
+      if (!mentions_key(load.message) && !load.message.contains("…")) continue;
       load.message = "The file could not be read. The reason has been erased.";
       HG_TRY(put_load(transaction, load));
     }
@@ -258,7 +291,10 @@ class Eraser {
   const Home& home_;
   const Table& table_;
   const Pin& pin_;
+  KeyColumns columns_;
   std::vector<GivenKey> keys_;
+  /// Of the rows that were found. A corrected row leads to its reject, whose key may be garbled.
+  std::map<Origin, Digest> origins_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> key_indexes_;
   std::map<LoadId, LoadRecord> loads_;
   std::map<int, Table> versions_;
@@ -270,11 +306,6 @@ Result<EraseReport> erase_under_lock(const Home& home, TableId table_id,
   const auto lock = HG_TRY(home.lock_table(table_id));
   const Pin pin = HG_TRY(Pin::take(home, table_id, CommitId{0}));
   const Table table = HG_TRY(get_table(home.catalog(), table_id));
-  if (table.contract->primary_key.empty()) {
-    return fail(Errc::refused, fmt::format("{} has no primary key, so no key names its rows. Load "
-                                           "the rows to keep into a new table, and drop this one.",
-                                           table.name.brief()));
-  }
   return Eraser(home, table, pin, HG_TRY(parse_keys(table, key))).run(workers);
 }
 

@@ -20,9 +20,10 @@ struct EraseReport {
   std::vector<std::string> unreached;
 };
 
-/// Removes every trace of some keys from a keyed table and its history, and bars them for good.
+/// Removes every trace of some keys from a table and its history, and bars them for good.
 /// `key` holds the values of `--key`, each `VALUE` or `COLUMN=VALUE`, one for each column of the
-/// primary key; more of them give more keys. After a failure, run it again.
+/// primary key; more of them give more keys. With no primary key, all must name one column.
+/// After a failure, run it again.
 [[nodiscard]] Result<EraseReport> erase(const Home& home, TableId table,
                                         std::span<const std::string> key, std::size_t workers);
 

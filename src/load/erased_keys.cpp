@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "catalog/erasures.h"
@@ -11,6 +12,8 @@
 
 namespace headgate {
 namespace {
+
+constexpr std::uint64_t field_mask = 0xffff'ffff;
 
 std::pair<std::uint64_t, std::uint64_t> sort_key(const Digest& digest) {
   return {digest.high, digest.low};
@@ -41,34 +44,52 @@ std::uint64_t remove_if(Batch& batch, IsErased is_erased) {
 
 }  // namespace
 
-Digest key_digest(const Table& table, const Batch& rows, std::size_t row) {
-  fmt::memory_buffer text;
-  append_part(text, table.id);
-  for (const std::size_t column : table.contract->primary_key) {
-    rows.columns[column].visit([&](const auto& values) { append_part(text, values[row]); });
+KeyColumns::KeyColumns(const Table& table, FieldId field)
+    : table_(&table), field_(field), indexes_(table.contract->primary_key) {
+  const auto found = std::ranges::find(table.field_ids, field);
+  if (indexes_.empty() && found != table.field_ids.end()) {
+    indexes_.push_back(static_cast<std::size_t>(found - table.field_ids.begin()));
   }
-  return hash_block({text.data(), text.size()});
 }
 
-std::vector<std::optional<Digest>> key_digests(const Table& table, const Layout& layout,
-                                               std::span<const std::string_view> records) {
-  const auto& key = table.contract->primary_key;
-  Contract keys_only = partial_contract(*table.contract, key, layout.format);
-  for (const std::size_t column : key) keys_only.columns[column].rules = nullptr;
+Digest KeyColumns::digest(const Batch& rows, std::size_t row) const {
+  fmt::memory_buffer text;
+  append_part(text, table_->id);
+  for (const std::size_t column : indexes_) {
+    if (rows.columns[column].present[row] == 0) return {};
+    rows.columns[column].visit([&](const auto& values) { append_part(text, values[row]); });
+  }
+  Digest digest = hash_block({text.data(), text.size()});
+  if (contract().primary_key.empty()) {
+    digest.low = (digest.low & ~field_mask) | static_cast<std::uint64_t>(field_);
+  }
+  return digest;
+}
 
+std::vector<std::optional<Digest>> KeyColumns::digests(
+    const Layout& layout, std::span<const std::string_view> records) const {
   std::vector<std::optional<Digest>> digests(records.size());
+  if (indexes_.empty()) return digests;
+  Contract keys_only = partial_contract(contract(), indexes_, layout.format);
+  for (const std::size_t column : indexes_) keys_only.columns[column].rules = nullptr;
+
   Decoded decoded(keys_only);
   if (!reread(keys_only, layout, records, decoded)) return digests;
-  const auto& indexes = column_of(decoded.rows, Lineage::ordinal).integers;
+  const auto& places = column_of(decoded.rows, Lineage::ordinal).integers;
   for (std::size_t row = 0; row < decoded.rows.size(); ++row) {
-    digests[static_cast<std::size_t>(indexes[row])] = key_digest(table, decoded.rows, row);
+    digests[static_cast<std::size_t>(places[row])] = digest(decoded.rows, row);
   }
   return digests;
 }
 
-ErasedKeys::ErasedKeys(const Table& table, std::vector<Digest> keys)
-    : table_(&table), keys_(std::move(keys)) {
+ErasedKeys::ErasedKeys(const Table& table, std::vector<Digest> keys) : keys_(std::move(keys)) {
   std::ranges::sort(keys_, {}, sort_key);
+  std::set<FieldId> fields;
+  for (const Digest& key : keys_) {
+    fields.insert(table.contract->primary_key.empty() ? static_cast<FieldId>(key.low & field_mask)
+                                                      : 0);
+  }
+  for (const FieldId field : fields) columns_.emplace_back(table, field);
 }
 
 Result<ErasedKeys> ErasedKeys::read(Catalog& catalog, const Table& table) {
@@ -84,21 +105,26 @@ bool ErasedKeys::contains(const Digest& key) const {
 }
 
 std::uint64_t ErasedKeys::remove_rows(Decoded& decoded) const {
-  if (empty()) return 0;
   std::uint64_t removed = 0;
-  for (Batch* rows : {&decoded.rows, &decoded.tombstones}) {
-    removed += remove_if(
-        *rows, [&](std::size_t row) { return contains(key_digest(*table_, *rows, row)); });
+  for (const KeyColumns& columns : columns_) {
+    for (Batch* rows : {&decoded.rows, &decoded.tombstones}) {
+      removed +=
+          remove_if(*rows, [&](std::size_t row) { return contains(columns.digest(*rows, row)); });
+    }
   }
   return removed;
 }
 
 std::uint64_t ErasedKeys::remove_rejects(Batch& rejects, const Layout& layout) const {
-  const auto keys = key_digests(*table_, layout, column_of(rejects, RejectColumn::record).texts);
-  return remove_if(rejects, [&](std::size_t row) {
-    const auto& key = keys[row];
-    return key && contains(*key);
-  });
+  std::uint64_t removed = 0;
+  for (const KeyColumns& columns : columns_) {
+    const auto keys = columns.digests(layout, column_of(rejects, RejectColumn::record).texts);
+    removed += remove_if(rejects, [&](std::size_t row) {
+      const auto& key = keys[row];
+      return key && contains(*key);
+    });
+  }
+  return removed;
 }
 
 }  // namespace headgate

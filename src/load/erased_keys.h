@@ -16,14 +16,33 @@
 
 namespace headgate {
 
-/// What the catalog keeps in place of an erased key. `rows` is laid out as row_types(). The form
-/// of what is hashed is part of the stored format.
-[[nodiscard]] Digest key_digest(const Table& table, const Batch& rows, std::size_t row);
+/// The columns whose values name a person: the primary key or, in a table with none, any one
+/// column.
+class KeyColumns {
+ public:
+  /// The table must outlive it. `field` counts only if the table has no primary key.
+  KeyColumns(const Table& table, FieldId field);
 
-/// The digest of each record's key, whatever is wrong with its other columns. Nothing for a record
-/// whose key cannot be read.
-[[nodiscard]] std::vector<std::optional<Digest>> key_digests(
-    const Table& table, const Layout& layout, std::span<const std::string_view> records);
+  /// The same columns in another version of the table.
+  [[nodiscard]] KeyColumns in(const Table& table) const { return {table, field_}; }
+  [[nodiscard]] const Contract& contract() const { return *table_->contract; }
+  /// Empty if this version of the table lacks the column.
+  [[nodiscard]] const std::vector<std::size_t>& indexes() const { return indexes_; }
+
+  /// What the catalog keeps in place of an erased key. `rows` is laid out as row_types(). Its form
+  /// is part of the stored format: a hash, whose last 32 bits are the field if there is no key.
+  /// A null gives zero.
+  [[nodiscard]] Digest digest(const Batch& rows, std::size_t row) const;
+  /// The digest of each record's key, whatever is wrong with its other columns. Nothing for a
+  /// record whose key cannot be read.
+  [[nodiscard]] std::vector<std::optional<Digest>> digests(
+      const Layout& layout, std::span<const std::string_view> records) const;
+
+ private:
+  const Table* table_;
+  FieldId field_;
+  std::vector<std::size_t> indexes_;
+};
 
 /// Keys that a table takes no more. Threads may share it. The table must outlive it.
 class ErasedKeys {
@@ -39,7 +58,7 @@ class ErasedKeys {
   std::uint64_t remove_rejects(Batch& rejects, const Layout& layout) const;
 
  private:
-  const Table* table_;
+  std::vector<KeyColumns> columns_;
   std::vector<Digest> keys_;
 };
 

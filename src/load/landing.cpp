@@ -54,8 +54,25 @@ Result<Landing> Landing::elect(const Home& home, const Table& table, Cargo cargo
   }
   landing.election_ =
       HG_TRY(elect_arrivals(home, landing.cargo_.files, landing.snapshot_.files, rule, workers));
+  HG_TRY(check_restored(home, table, landing.lasting_recounts()));
   for (LoadRecord* load : landing.cargo_.loads) HG_TRY(landing.count(*load));
   return landing;
+}
+
+/// Without the rows that the load which restores them beats again.
+std::vector<Recount> Landing::lasting_recounts() const {
+  std::vector<Recount> recounts = recounts_;
+  auto recount = recounts.begin();
+  for (std::size_t index = 0; recount != recounts.end(); ++index) {
+    if (snapshot_.files[index].id != recount->file.id) continue;
+    for (const auto& [winner, beaten] : election_.stored[index]) {
+      if (cargo_.kind == CommitKind::replace || winner == cargo_.loads.front()->id) {
+        recount->restored -= beaten;
+      }
+    }
+    ++recount;
+  }
+  return recounts;
 }
 
 Status Landing::count(LoadRecord& load) const {
@@ -83,7 +100,10 @@ Status Landing::count(LoadRecord& load) const {
   }
   if (const std::uint64_t erased =
           load.rows_dropped + (load.is_replay ? 0 : load.rejects_dropped)) {
-    add_sentence(message, fmt::format("Left out {} of erased keys.", counted(erased, "record")));
+    add_sentence(
+        message,
+        fmt::format("Dropped {} whose key was erased; this table never takes such a key again.",
+                    counted(erased, "record")));
   }
   return {};
 }

@@ -29,7 +29,8 @@ class Landing {
     std::vector<LoadRecord*> revived;
   };
 
-  /// Decides which rows win. Not in a transaction, since it may take long.
+  /// Decides which rows win. Not in a transaction, since it may take long. Fails with
+  /// Errc::refused, and leaves the entries as they were, as check_restored() does.
   [[nodiscard]] static Result<Landing> elect(const Home& home, const Table& table, Cargo cargo,
                                              std::size_t workers);
 
@@ -40,6 +41,7 @@ class Landing {
   Landing(const Home& home, const Table& table, Cargo cargo);
 
   [[nodiscard]] std::vector<LoadRecord*> entries() const;
+  [[nodiscard]] std::vector<Recount> lasting_recounts() const;
   [[nodiscard]] Status count(LoadRecord& load) const;
   [[nodiscard]] Result<std::string> explain(const Loss& loss, const LoadRecord& load) const;
 

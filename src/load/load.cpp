@@ -35,7 +35,7 @@ Result<std::vector<LoadOutcome>> load_some(const Home& home, TableId table_id,
     if (outcomes || !round.can_repeat() || tries == tries_max) return outcomes;
 
     if (outcomes.error().code == Errc::bad_input && group_size > 1) {
-      group_size = 1;  // A shared file met a limit. Alone, only the arrival at fault will.
+      group_size = 1;  // Alone, only the arrival at fault will fail.
     } else if (outcomes.error().code != Errc::conflict) {
       return outcomes;
     }

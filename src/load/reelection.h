@@ -6,6 +6,7 @@
 
 #include "base/result.h"
 #include "catalog/snapshot.h"
+#include "catalog/tables.h"
 #include "table/election.h"
 
 namespace headgate {
@@ -25,6 +26,11 @@ struct Recount {
 /// the new ones. Needs the table's lock.
 [[nodiscard]] Result<std::vector<Recount>> reelect(const Home& home, Snapshot& snapshot,
                                                    const ElectionRule& rule, std::size_t workers);
+
+/// `alter` checks only the rows that are live, so one that comes back may break the contract. Fails
+/// with Errc::refused if any does, by a message that begins "it would" and quotes no value.
+[[nodiscard]] Status check_restored(const Home& home, const Table& table,
+                                    std::span<const Recount> recounts);
 
 [[nodiscard]] Status apply_recounts(Transaction& transaction, CommitId commit,
                                     std::span<const Recount> recounts, LoadId cause);

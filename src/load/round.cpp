@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "load/landing.h"
 #include "load/wording.h"
 
 namespace headgate {
@@ -80,9 +79,8 @@ Result<bool> Round::must_come_first(const Arrival& arrival) const {
   if (stager_.options.replace) return false;
   // Its verdict depends on the fate of its namesake.
   if (paths_.contains({arrival.source, arrival.path})) return true;
-  // The arrivals before it must be counted against the rows that it may replace.
+  // The arrivals before it must be counted, and be read as of then, with the rows that it replaces.
   const Table& table = stager_.table;
-  if (table.contract->primary_key.empty()) return false;
   if (table.contract->on_changed_file != OnChangedFile::replace) return false;
   const FileIdentity file{.table = table.id, .source = arrival.source, .path = arrival.path};
   return HG_TRY(last_landed(stager_.home.catalog(), file)).has_value();
@@ -144,11 +142,9 @@ void Round::judge_replace() {
   }
   if (loads.empty()) return;
   if (failed != nullptr) {
-    files_.discard();
-    const std::string reason = fmt::format(
-        "The files of a replace land together, and {} failed. Send all again.", describe(*failed));
-    for (LoadRecord* load : loads) mark_not_landed(*load, LoadStatus::failed, reason);
-    for (Staged& staged : staged_) staged.outcome.reject_groups.clear();
+    fail_all(loads,
+             fmt::format("The files of a replace land together, and {} failed. Send all again.",
+                         describe(*failed)));
     return;
   }
 
@@ -165,6 +161,12 @@ void Round::judge_replace() {
   for (LoadRecord* load : loads) mark_held(*load, reason);
 }
 
+void Round::fail_all(std::span<LoadRecord* const> loads, std::string_view reason) {
+  files_.discard();
+  for (LoadRecord* load : loads) mark_not_landed(*load, LoadStatus::failed, reason);
+  for (Staged& staged : staged_) staged.outcome.reject_groups.clear();
+}
+
 Status Round::check_verdicts_stand() const {
   Catalog& catalog = stager_.home.catalog();
   const auto reading = HG_TRY(ReadTransaction::begin(catalog));
@@ -178,6 +180,17 @@ Status Round::check_verdicts_stand() const {
     }
   }
   return {};
+}
+
+Result<std::optional<Landing>> Round::elect(const Landing::Cargo& cargo) {
+  if (cargo.loads.empty()) return std::nullopt;
+  auto landing = Landing::elect(stager_.home, stager_.table, cargo, stager_.options.workers);
+  if (landing || landing.error().code != Errc::refused) return landing;
+  if (staged_.size() > 1 && !stager_.options.replace) {
+    return fail(Errc::bad_input, landing.error().message);
+  }
+  fail_all(cargo.loads, landing.error().message);
+  return std::nullopt;
 }
 
 Status Round::commit() {
@@ -201,11 +214,8 @@ Status Round::commit() {
 
   const auto lock = HG_TRY(home.lock_table(stager_.table.id));
   HG_TRY(check_verdicts_stand());
-  std::optional<Landing> landing;
-  if (!cargo.loads.empty()) {
-    landing =
-        HG_TRY(Landing::elect(home, stager_.table, std::move(cargo), stager_.options.workers));
-  }
+  std::optional<Landing> landing = HG_TRY(elect(cargo));
+  if (!landing) others.insert(others.end(), cargo.loads.begin(), cargo.loads.end());
   // Synced even for a duplicate: the load that it vouches for may have died before its own sync.
   Transaction transaction = HG_TRY(Transaction::begin(home.catalog()));
   HG_TRY(stager_.pin.confirm(transaction));

@@ -1,13 +1,16 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "base/result.h"
+#include "load/landing.h"
 #include "load/staging.h"
 
 namespace headgate {
@@ -19,7 +22,8 @@ class Round {
 
   /// Commits the first of `arrivals`: a large one alone, at most `group_size_max` small ones
   /// together, or all of a replace. Returns an outcome for each that it took. Fails with
-  /// Errc::conflict if the table or the ledger has changed in a way that could change them.
+  /// Errc::conflict if the table or the ledger has changed in a way that could change them,
+  /// and with Errc::bad_input if they must be tried one at a time.
   [[nodiscard]] Result<std::vector<LoadOutcome>> run(std::span<const Arrival> arrivals,
                                                      std::size_t group_size_max);
 
@@ -32,7 +36,10 @@ class Round {
   [[nodiscard]] Status stage_group(std::span<const Arrival> arrivals, std::size_t size_max);
   [[nodiscard]] Status number(std::span<Staged> group) const;
   void judge_replace();
+  void fail_all(std::span<LoadRecord* const> loads, std::string_view reason);
   [[nodiscard]] Status check_verdicts_stand() const;
+  /// Nothing if the loads may not land; they have then failed.
+  [[nodiscard]] Result<std::optional<Landing>> elect(const Landing::Cargo& cargo);
   [[nodiscard]] Status commit();
 
   const Stager& stager_;

@@ -11,13 +11,10 @@
 #include "catalog/deletes.h"
 #include "catalog/pins.h"
 #include "load/attempts.h"
-#include "load/recheck.h"
 #include "load/reelection.h"
-#include "load/reject_tally.h"
 #include "load/verdict.h"
 #include "load/wording.h"
 #include "table/compaction.h"
-#include "table/file_reader.h"
 #include "table/index.h"
 #include "table/rewrite.h"
 #include "value/times.h"
@@ -64,7 +61,10 @@ class Undoing {
         .eligibility = HG_TRY(eligibility_with(home_.catalog(), table_.id, entries)),
         .excluded = {load_.id}};
     const std::vector<Recount> recounts = HG_TRY(reelect(home_, snapshot, rule, workers_));
-    HG_TRY(count_and_check(recounts));
+    HG_TRY(check_restored(home_, table_, recounts).transform_error([&](Error error) {
+      return std::move(error).in(fmt::format("{} cannot be undone", describe(load_)));
+    }));
+    count(recounts);
     Rewrite rewrite = HG_TRY(Rewrite::prepare(home_, table_, pin, inputs_, {}, workers_));
 
     Transaction transaction = HG_TRY(Transaction::begin(home_.catalog()));
@@ -132,33 +132,12 @@ class Undoing {
     return {};
   }
 
-  /// `alter` checked only the rows that were live then.
-  Status count_and_check(std::span<const Recount> recounts) {
-    RejectTally breaking;
-    Recheck recheck(*table_.contract);
+  void count(std::span<const Recount> recounts) {
     for (const Recount& recount : recounts) {
       if (recount.file.kind != FileKind::data) continue;
       report_.rows_removed += recount.deleted.size();
       report_.rows_restored += recount.restored.size();
-      if (table_.contract_version == 1 || recount.restored.empty()) continue;
-      const auto sink = [&](Batch& rows, auto) {
-        Faults faults(rows.size());
-        recheck.check(rows, faults);
-        for (std::size_t row = 0; row < rows.size(); ++row) {
-          if (const auto& fault = faults[row]) breaking.add(reject_for(rows, row, *fault));
-        }
-        return Status();
-      };
-      HG_TRY(read_rows(home_, table_, recount.file, {.only = &recount.restored}, sink));
     }
-    if (breaking.count() == 0) return {};
-    const Reject example = breaking.groups().front().examples.front();
-    return fail(
-        Errc::refused,
-        fmt::format("undoing {} would bring back {} that the contract now forbids. Loosen "
-                    "it with `headgate alter` first. Load {}, line {}, {}: {}",
-                    describe(load_), counted(breaking.count(), "row"), example.load, example.line,
-                    example.column.empty() ? example.rule : example.column, example.message));
   }
 
   /// A failed attempt's rejects stay closed for as long as any later attempt stands.

@@ -92,6 +92,66 @@ def test_a_large_file_keeps_its_other_rows_and_deletes(hg):
     hg.run("verify")
 
 
-def test_a_table_without_a_key_is_refused(hg):
-    send(hg, "a.csv", "id,total\n1,1\n", contract=plain())
-    assert "no primary key" in hg.run("erase", "t", "--key", 1, status=1).stderr
+def test_a_corrected_row_leads_to_its_reject(hg):
+    send(hg, "a.csv", f"id,note\n47l1,{SECRET}\n1,\nx,\n", contract=keyed(), status=3)
+    correction = [{"_load": 1, "_ordinal": 1, "id": 4711, "note": SECRET}]
+    hg.run("replay", "t", "--from", hg.write("fix.json", correction))
+    (report,) = hg.json("erase", "t", "--key", 4711)
+    assert (report["rows"], report["rejects"]) == (1, 1)
+    assert places_with_secret(hg) == []
+    hg.run("undo", 2)
+    assert open_rejects(hg) == [(1, 4)]
+    hg.run("verify")
+
+
+def test_a_failure_that_quotes_a_record_but_not_as_far_as_its_key(hg):
+    send(hg, "a.csv", f"{SECRET},{'x' * 200},4711\n", contract=keyed(), status=1)
+    assert places_with_secret(hg)
+    hg.run("erase", "t", "--key", 4711)
+    assert places_with_secret(hg) == []
+
+
+def test_a_table_without_a_key_is_erased_by_a_column(hg):
+    rows = f"id,total,note\n0,1,{SECRET}\n,2,\n7,3,\n0,-4,{SECRET}\n,-5,\n0,6,{SECRET}\n"
+    send(hg, "a.csv", rows, contract=plain(), status=3)
+    (report,) = hg.json("erase", "t", "--key", "id=0")
+    assert (report["rows"], report["rejects"], len(report["unreached"])) == (2, 1, 2)
+    hg.run("erase", "t", "--key", "note=other")
+    contract = plain()
+    del contract["properties"]["id"]
+    contract["properties"]["person"] = {"type": "integer", "aliases": ["id"]}
+    alter(hg, contract)
+    late = send(hg, "b.csv", rows + "8,8,other\n", status=3)
+    assert counts(late) == ("partial", 2, 2, 3)
+    assert "Dropped 4 records whose key was erased" in late["message"]
+    assert table(hg, "total, person") == [(2, None), (2, None), (3, 7), (3, 7)]
+    assert open_rejects(hg) == [(1, 6), (2, 6)]
+    assert places_with_secret(hg) == []
+    hg.run("verify")
+
+
+@pytest.mark.parametrize("keys", [["1"], ["id=1", "total=1"], ["id=null"], ["nobody=1"]])
+def test_a_table_without_a_key_needs_one_column_and_a_value(hg, keys):
+    send(hg, "a.csv", "id,total\n1,1\n,2\n", contract=plain())
+    flags = [word for key in keys for word in ("--key", key)]
+    assert "=VALUE" in hg.run("erase", "t", *flags, status=2).stderr
+    assert len(table(hg)) == 2
+
+
+@pytest.mark.parametrize("change", ["erase", "alter"])
+def test_a_stream_that_is_overtaken_lands_nothing(hg, change):
+    send(hg, "a.csv", "id,total\nkept,1\n", contract=keyed({**TEXT_KEY, **ANY_TOTAL}))
+    rows = f"{SECRET},-1\n".encode() * 100_000
+    with hg.start("load", "t", "-", "--format", "csv") as stream:
+        # More than a pipe holds, so the load is reading once this returns.
+        stream.stdin.write(b"id,total\n" + rows)
+        if change == "erase":
+            hg.run("erase", "t", "--key", SECRET)
+        else:
+            assert alter(hg, keyed(TEXT_KEY))
+        _, stderr = stream.communicate(rows, timeout=60)
+    assert stream.returncode == 1
+    assert b"Nothing was changed" in stderr
+    assert table(hg) == [("kept", 1)]
+    assert places_with_secret(hg) == []
+    hg.run("verify")

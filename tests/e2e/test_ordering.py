@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from orders import counts, keyed, plain, send, table, versioned
+from orders import ANY_TOTAL, alter, counts, keyed, plain, send, table, versioned
 
 
 def test_the_greater_version_wins_within_a_file(hg):
@@ -128,3 +128,49 @@ def test_a_file_named_twice_in_a_replace_lands_once(hg):
     entries = hg.load("t", name, name, "--replace", contract=plain())
     assert [entry["status"] for entry in entries] == ["loaded", "duplicate"]
     assert table(hg) == [(1, 1)]
+
+
+def hide_a_row_that_is_then_forbidden(hg, **keywords):
+    contract = versioned(ANY_TOTAL, **keywords)
+    send(hg, "a_20240103T000000Z.csv", "id,version,total\n1,1,-77\n", contract=contract)
+    send(hg, "b_20240101T000000Z.csv", "id,version,total\n1,2,5\n")
+    alter(hg, versioned(**keywords))
+
+
+def test_a_replace_does_not_bring_back_a_forbidden_row(hg):
+    hide_a_row_that_is_then_forbidden(hg)
+    name = "c_20240102T000000Z.csv"
+    entry = send(hg, name, "id,version,total\n2,1,1\n", "--replace", status=1)
+    assert counts(entry) == ("failed", 0, 0, 0)
+    assert "line 2 of load 1 breaks minimum in column total" in entry["message"]
+    assert table(hg) == [(1, 5)]
+    send(hg, name, "id,version,total\n2,1,1\n1,3,6\n", "--replace")
+    assert table(hg) == [(1, 6), (2, 1)]
+    hg.run("verify")
+
+
+def test_a_changed_file_that_would_bring_back_a_forbidden_row_fails_alone(hg):
+    hide_a_row_that_is_then_forbidden(hg, onChangedFile="replace")
+    changed = hg.write("b_20240101T000000Z.csv", "id,version,total\n2,1,1\n")
+    other = hg.write("c.csv", "id,version,total\n1,3,6\n")
+    entries = hg.load("t", changed, other, status=1)
+    assert [entry["status"] for entry in entries] == ["failed", "loaded"]
+    assert table(hg) == [(1, 6)]
+    hg.run("verify")
+
+
+def test_keys_that_repeat_very_often(hg):
+    def lines(count, versions):
+        rows = (f"{line % 2},{line % versions},{line}\n" for line in range(count))
+        return "id,version,total\n" + "".join(rows)
+
+    first = send(hg, "a.csv", lines(200_001, 7), contract=versioned())
+    assert counts(first) == ("loaded", 2, 0, 199_999)
+    assert table(hg) == [(0, 199_996), (1, 199_989)]
+    second = send(hg, "b.csv", lines(100_000, 5) + "1,9,1\n")
+    assert counts(second) == ("loaded", 1, 0, 100_000)
+    assert "50,000 rows lost to load 1" in second["message"]
+    assert table(hg) == [(0, 199_996), (1, 1)]
+    hg.run("undo", 2)
+    assert table(hg) == [(0, 199_996), (1, 199_989)]
+    hg.run("verify")

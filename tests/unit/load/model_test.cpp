@@ -141,6 +141,10 @@ class Story {
     }
   }
 
+  [[nodiscard]] bool breaks_contract(const model::Table& table) const {
+    return std::ranges::any_of(table.rows(), [&](const auto& row) { return row.amount > limit_; });
+  }
+
   void expect_load(model::Load file, bool is_forced, const LoadRecord& result) {
     const model::Load* previous = model_.last_landed(file.path);
     const bool is_same = previous != nullptr && previous->bytes == file.bytes;
@@ -154,6 +158,11 @@ class Story {
     }
     file.replaces_file = previous != nullptr && on_changed_file_ == "replace";
     model_.loads.push_back(file);
+    if (breaks_contract(model_)) {
+      model_.loads.pop_back();
+      EXPECT_EQ(result.status, LoadStatus::failed);
+      return;
+    }
     const auto rejected = std::ranges::count(file.records, true, &model::Record::was_rejected);
     const LoadStatus landed = rejected == 0 ? LoadStatus::loaded : LoadStatus::partial;
     EXPECT_EQ(result.status, file.has_landed() ? landed : LoadStatus::failed) << result.message;
@@ -171,12 +180,15 @@ class Story {
       has_rows |= !file.records.empty();
       has_rejects |= std::ranges::any_of(file.records, &model::Record::was_rejected);
     }
-    const bool lands = has_rows && !has_rejects;
-    for (std::size_t i = 0; i < files.size(); ++i) {
-      EXPECT_EQ(results[i].status, lands ? LoadStatus::loaded : LoadStatus::held);
-      files[i].floor = floor;
-      if (lands) model_.loads.push_back(files[i]);
+    model::Table after = model_;
+    for (model::Load& file : files) {
+      file.floor = floor;
+      after.loads.push_back(file);
     }
+    LoadStatus status = breaks_contract(after) ? LoadStatus::failed : LoadStatus::loaded;
+    if (!has_rows || has_rejects) status = LoadStatus::held;
+    for (const LoadRecord& result : results) EXPECT_EQ(result.status, status);
+    if (status == LoadStatus::loaded) model_ = after;
   }
 
   void undo_any() {
@@ -188,9 +200,9 @@ class Story {
     const std::set<model::Row> before = model_.rows();
     std::vector<model::Row> restored;
     std::ranges::set_difference(after.rows(), before, std::back_inserter(restored));
-    const bool is_possible =
-        !target.is_undone && target.landed_at > clock_.now() - default_retention &&
-        std::ranges::none_of(restored, [&](const model::Row& row) { return row.amount > limit_; });
+    const bool is_possible = !target.is_undone &&
+                             target.landed_at > clock_.now() - default_retention &&
+                             !breaks_contract(after);
 
     const Result<UndoReport> report = undo(home_, target.id, workers());
     ASSERT_EQ(report.has_value(), is_possible) << (report ? "" : report.error().message);
@@ -221,7 +233,7 @@ class Story {
     const int limit = 30 + (20 * pick(4));
     const bool has_note = has_note_ || pick(4) == 0;
     const auto breaking = std::ranges::count_if(
-        model_.rows(), [&](const model::Row& row) { return limit < limit_ && row.amount > limit; });
+        model_.rows(), [&](const model::Row& row) { return row.amount > limit; });
     const AlterReport report =
         must(alter(home_, table_, contract(limit, has_note), {.workers = workers()}));
     EXPECT_EQ(report.rows_breaking, static_cast<std::uint64_t>(breaking));

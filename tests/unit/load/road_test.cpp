@@ -9,7 +9,9 @@
 #include "load/alter.h"
 #include "load/erase.h"
 #include "load/load.h"
+#include "load/replay.h"
 #include "load/undo.h"
+#include "load/verify.h"
 #include "support/sandbox.h"
 #include "table/compaction.h"
 
@@ -63,6 +65,17 @@ class Road : public testing::Test {
 
   [[nodiscard]] std::uint64_t rows() const {
     return must(read_snapshot(home.catalog(), table)).live_rows();
+  }
+
+  /// Compacts, and returns how many records of a kind are left, live or not.
+  [[nodiscard]] std::uint64_t stored_after_compaction(FileKind kind) const {
+    must(compact(home, table, {.thorough = true}));
+    EXPECT_EQ(must(verify_table(home, table, 1)).problems, std::vector<std::string>());
+    std::uint64_t count = 0;
+    for (const FileRecord& stored : must(read_snapshot(home.catalog(), table)).files) {
+      if (stored.kind == kind) count += stored.rows;
+    }
+    return count;
   }
 
   sandbox::TempFolder folder;
@@ -130,6 +143,36 @@ TEST_F(Road, UndoReachesBackSevenDays) {
   EXPECT_TRUE(refused.error().message.contains("7 days"));
   must(undo(home, second, 1));
   EXPECT_EQ(rows(), 1U);
+}
+
+TEST_F(Road, AClosedRejectIsKeptForAsLongAsItsReplayCanBeUndone) {
+  create();
+  must(alter(home, table, contract_with("", R"("minimum": 2,)"), {}));
+  send(file("a.csv", "id\n1\n2\nx\n"));
+  clock.advance(6 * micros_in_day);
+  must(alter(home, table, contract_with(""), {}));
+  must(replay(home, table, {}));
+  clock.advance(6 * micros_in_day);
+  EXPECT_EQ(stored_after_compaction(FileKind::rejects), 2U);
+  clock.advance(2 * micros_in_day);
+  EXPECT_EQ(stored_after_compaction(FileKind::rejects), 1U);
+  EXPECT_EQ(must(replay(home, table, {})).record.rejected, 1U);
+  EXPECT_EQ(rows(), 2U);
+}
+
+TEST_F(Road, AReplacedFilesRowsAreKeptForAsLongAsItsSuccessorCanBeUndone) {
+  create(R"("onChangedFile": "replace",)");
+  send(file("a.csv", "id\n1\n2\n3\n4\n"));
+  clock.advance(6 * micros_in_day);
+  const LoadId mistake = send(file("a.csv", "id\n5\n")).id;
+  clock.advance(6 * micros_in_day);
+  EXPECT_EQ(stored_after_compaction(FileKind::data), 5U);
+  must(undo(home, mistake, 1));
+  EXPECT_EQ(rows(), 4U);
+  send(file("a.csv", "id\n6\n7\n"));
+  clock.advance(8 * micros_in_day);
+  EXPECT_EQ(stored_after_compaction(FileKind::data), 2U);
+  EXPECT_EQ(rows(), 2U);
 }
 
 TEST_F(Road, AFileThatChangesWhileItIsReadFails) {
