@@ -90,6 +90,19 @@ Result<std::vector<std::pair<std::int64_t, Delete>>> deletes_in_force(Database& 
   return deletes;
 }
 
+/// Of the file's deletes that meet `condition`, whose $2 and $3 are the last two arguments.
+Result<PositionSet> union_of_deletes(Database& database, FileId file, const std::string& condition,
+                                     std::int64_t second, std::int64_t third) {
+  PositionSet positions;
+  HG_TRY(database.for_each(
+      "SELECT checksum, positions FROM deletes WHERE file_id = $1 AND " + condition,
+      {file, second, third}, [&](Row& row) -> Status {
+        positions |= HG_TRY(read_positions(database, file, row));
+        return {};
+      }));
+  return positions;
+}
+
 }  // namespace
 
 Status add_delete(Transaction& transaction, CommitId commit, FileId file,
@@ -174,15 +187,13 @@ Result<PositionSet> deleted_positions(Catalog& catalog, FileId file, CommitId as
     return fail(Errc::conflict, "the table's history was cleared while it was read. Try again.");
   }
   if (*changed <= as_of) return deleted_positions(catalog, file);
-  PositionSet positions;
-  HG_TRY(
-      database.for_each("SELECT checksum, positions FROM deletes "
-                        "WHERE file_id = $1 AND added <= $2 AND (removed IS NULL OR removed > $2)",
-                        {file, as_of}, [&](Row& row) -> Status {
-                          positions |= HG_TRY(read_positions(database, file, row));
-                          return {};
-                        }));
-  return positions;
+  return union_of_deletes(database, file, "added <= $2 AND (removed IS NULL OR removed > $3)",
+                          as_of, as_of);
+}
+
+Result<PositionSet> deleted_by_later_loads(Catalog& catalog, FileId file, CommitId commit,
+                                           LoadId load) {
+  return union_of_deletes(catalog.database(), file, "added = $2 AND cause > $3", commit, load);
 }
 
 Result<std::vector<Delete>> deletes_of(Catalog& catalog, FileId file) {

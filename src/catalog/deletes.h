@@ -36,6 +36,9 @@ struct Delete {
 /// What is deleted now. Its cost does not grow with the number of deletes.
 [[nodiscard]] Result<PositionSet> deleted_positions(Catalog& catalog, FileId file);
 [[nodiscard]] Result<PositionSet> deleted_positions(Catalog& catalog, FileId file, CommitId as_of);
+/// What `commit` deleted on account of loads with a higher number than `load`.
+[[nodiscard]] Result<PositionSet> deleted_by_later_loads(Catalog& catalog, FileId file,
+                                                         CommitId commit, LoadId load);
 /// The deletes in force, oldest first.
 [[nodiscard]] Result<std::vector<Delete>> deletes_of(Catalog& catalog, FileId file);
 

@@ -5,22 +5,10 @@
 #include "contract/json_values.h"
 #include "contract/sieve.h"
 #include "value/json_document.h"
+#include "value/json_kinds.h"
 
 namespace headgate {
 namespace {
-
-JsonKind kind_of(ColumnType type) {
-  switch (type) {
-    case ColumnType::integer:
-    case ColumnType::number:
-    case ColumnType::decimal:
-      return JsonKind::number;
-    case ColumnType::boolean:
-      return JsonKind::boolean;
-    default:
-      return JsonKind::string;
-  }
-}
 
 /// Appends what follows the value at fault.
 void append_complaint(Violation& violation, const Failure& failure) {
@@ -82,7 +70,7 @@ struct Checker::State {
                          .size = static_cast<std::uint32_t>(json.size()),
                          .node_count = 1,
                          .child_count = 0,
-                         .kind = kind_of(column.type),
+                         .kind = json_kind_of(column.type),
                          .escaped = json.contains('\\')};
     if (const Violation* found = check(*column.rules, value)) {
       violations.push_back({.row = static_cast<std::uint32_t>(index), .violation = *found});

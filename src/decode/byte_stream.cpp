@@ -1,6 +1,6 @@
 #include "decode/byte_stream.h"
 
-#include <algorithm>
+#include <cstring>
 
 #include "base/hash.h"
 
@@ -14,9 +14,8 @@ Result<std::size_t> ByteStream::read(std::span<char> into) {
 
 Result<std::span<char>> ByteStream::peek(std::size_t wanted) {
   while (ahead_.size() - skipped_ < wanted && !ended_) {
-    const std::size_t kept =
-        std::shift_left(ahead_.begin(), ahead_.end(), static_cast<std::ptrdiff_t>(skipped_)) -
-        ahead_.begin();
+    const std::size_t kept = ahead_.size() - skipped_;
+    if (kept > 0) std::memmove(ahead_.data(), &ahead_[skipped_], kept);
     skipped_ = 0;
     ahead_.resize(kept + hash_block_bytes);
     ahead_.resize(kept + HG_TRY(produce_unless_ended(std::span(ahead_).subspan(kept))));

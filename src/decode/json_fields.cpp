@@ -1,23 +1,12 @@
 #include "decode/json_fields.h"
 
+#include "value/json_kinds.h"
+
 namespace headgate {
 namespace {
 
 /// A file may have ever new names, such as ids, and memory must not grow with them.
 constexpr std::size_t known_bytes_max = 4 << 20;
-
-JsonKind kind_for(ColumnType type) {
-  switch (type) {
-    case ColumnType::integer:
-    case ColumnType::number:
-    case ColumnType::decimal:
-      return JsonKind::number;
-    case ColumnType::boolean:
-      return JsonKind::boolean;
-    default:
-      return JsonKind::string;
-  }
-}
 
 }  // namespace
 
@@ -47,7 +36,7 @@ JsonField& JsonFields::look_up(std::string_view written) {
     field->column = *column;
     field->usual_size = type == ColumnType::date || type == ColumnType::instant ? 10 : 0;
     field->keeps_json = type == ColumnType::json;
-    field->kind = field->keeps_json ? JsonKind::null : kind_for(type);
+    field->kind = field->keeps_json ? JsonKind::null : json_kind_of(type);
   }
   return *field;
 }
