@@ -41,9 +41,7 @@ def refusal_of(hg, contract):
     ],
 )
 def test_leading_lookaheads_match_as_in_a_backtracking_engine(hg, pattern):
-    texts = [
-        "".join(each) for size in range(6) for each in itertools.product("a1.@", repeat=size)
-    ]
+    texts = ["".join(each) for size in range(6) for each in itertools.product("a1.@", repeat=size)]
     file = hg.write("a.json", [{"v": text} for text in texts])
     expected = {at + 1: "pattern" for at, text in enumerate(texts) if not re.search(pattern, text)}
     assert rejects_of(hg, {"properties": {"v": {**TEXT, "pattern": pattern}}}, file) == expected
