@@ -107,6 +107,13 @@ class OneColumn {
     for (std::size_t good = 0; good < decoded.rows.size(); ++good) {
       const std::size_t record = record_of(decoded.rows, good);
       const std::size_t row = values.rows[record];
+      if (fill_.contract.delete_flag == index_ &&
+          decoded.rows.columns[index_].integers[good] != 0) {
+        faults[row] = {.rule = "_extra",
+                       .message = "it is true, but the row was stored, and not as a delete.",
+                       .field = column_.name};
+        continue;
+      }
       copy_value(decoded.rows.columns[index_], good, rows_, rows_.columns[index_], row);
       extras.present[row] = values.rests[record].empty() ? 0 : 1;
       extras.texts[row] = rows_.arena.copy(values.rests[record]);

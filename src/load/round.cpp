@@ -31,6 +31,15 @@ std::string reason_to_hold_all(std::span<LoadRecord* const> loads, const Contrac
   return {};
 }
 
+/// The reason why a file could not be read may quote a record, whose key nobody knows.
+LoadRecord without_quotations(LoadRecord load) {
+  const std::size_t first = load.message.find('"');
+  if (load.status != LoadStatus::failed || first == std::string::npos) return load;
+  load.message.replace(first, load.message.rfind('"') + 1 - first, "…");
+  add_sentence(load.message, "What this quoted is not kept, since the table has erased keys.");
+  return load;
+}
+
 }  // namespace
 
 Result<std::vector<LoadOutcome>> Round::run(std::span<const Arrival> arrivals,
@@ -220,7 +229,9 @@ Status Round::commit() {
   Transaction transaction = HG_TRY(Transaction::begin(home.catalog()));
   HG_TRY(stager_.pin.confirm(transaction));
   if (landing) HG_TRY(landing->apply(transaction));
-  for (const LoadRecord* load : others) HG_TRY(put_load(transaction, *load));
+  for (const LoadRecord* load : others) {
+    HG_TRY(put_load(transaction, stager_.erased.empty() ? *load : without_quotations(*load)));
+  }
   for (const auto& [load, file] : held) HG_TRY(add_held_file(transaction, load, file));
   files_.keep();
   return transaction.commit();

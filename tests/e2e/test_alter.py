@@ -90,3 +90,13 @@ def test_a_new_required_column_gives_stored_rows_its_default(hg):
     send(hg, "a.csv", ROWS, contract=keyed())
     alter(hg, keyed({"city": {"type": "string", "default": "Oslo"}}, required=["city"]))
     assert table(hg, "DISTINCT city") == [("Oslo",)]
+
+
+def test_a_new_delete_flag_is_not_filled_with_true(hg):
+    before = plain(primaryKey=["id"])
+    del before["properties"]["gone"]
+    send(hg, "a.csv", "id,gone\n1,true\n2,false\n3,\n", contract=before)
+    refused = hg.run("alter", "t", "--contract", hg.write("next.json", keyed()), status=1)
+    assert "1 stored row" in refused.stdout + refused.stderr
+    alter(hg, keyed(), "--no-fill")
+    assert table(hg, "id, gone") == [(1, None), (2, None), (3, None)]

@@ -111,6 +111,14 @@ def test_a_failure_that_quotes_a_record_but_not_as_far_as_its_key(hg):
     assert places_with_secret(hg) == []
 
 
+def test_a_later_failure_is_shown_whole_but_stored_without_its_record(hg):
+    send(hg, "a.csv", "id\n1\n", contract=keyed(TEXT_KEY))
+    hg.run("erase", "t", "--key", SECRET)
+    assert SECRET in send(hg, "b.csv", f"{SECRET},5\n", status=1)["message"]
+    assert "no header" in hg.json("loads", "t")[-1]["message"]
+    assert places_with_secret(hg) == []
+
+
 def test_a_table_without_a_key_is_erased_by_a_column(hg):
     rows = f"id,total,note\n0,1,{SECRET}\n,2,\n7,3,\n0,-4,{SECRET}\n,-5,\n0,6,{SECRET}\n"
     send(hg, "a.csv", rows, contract=plain(), status=3)
