@@ -306,10 +306,10 @@ class CsvReader final : public RecordReader {
         cell = value.kind == JsonKind::null ? null_cell : value.raw();
         if (value.kind != JsonKind::null) builder().check_json(row, column, value);
       } else if (builder().wants_fault(row, column)) {
-        builder().add_fault(
-            row, column, scanner_.fault() == JsonFault::too_deep ? "depth" : "type",
-            fmt::format("{} is not JSON: {}. Write the cell as JSON, with its quotes doubled.",
-                        quoted(cell), describe(scanner_.fault())));
+        builder().add_fault(row, column, scanner_.fault() == JsonFault::too_deep ? "depth" : "type",
+                            fmt::format("{} is not JSON: {}. Write the cell as JSON with its "
+                                        "quotes doubled, or give the column a single `type`.",
+                                        quoted(cell), describe(scanner_.fault())));
       }
     }
   }
