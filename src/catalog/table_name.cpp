@@ -32,7 +32,7 @@ bool is_reserved_database(std::string_view name) {
 
 Result<TableName> TableName::parse(std::string_view text) {
   const auto refuse = [text](std::string_view reason) {
-    return fail(Errc::usage, fmt::format("{} cannot name a table: {}.", quoted(text), reason));
+    return fail(Errc::usage, fmt::format("{} cannot name a table: {}.", enquote(text), reason));
   };
   std::vector<std::string> parts(1);
   for (const char byte : text) {

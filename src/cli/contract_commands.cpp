@@ -74,9 +74,9 @@ Result<Exit> run_infer(Invocation& call) {
 Result<Exit> run_ddl(Invocation& call) {
   const std::optional<Dialect> dialect = find_dialect(call.value("--dialect"));
   if (!dialect) {
-    return fail(Errc::usage, fmt::format("{} is not a dialect. Choose from {}.",
-                                         headgate::quoted(call.value("--dialect")),
-                                         fmt::join(dialect_names, ", ")));
+    return fail(Errc::usage,
+                fmt::format("{} is not a dialect. Choose from {}.",
+                            enquote(call.value("--dialect")), fmt::join(dialect_names, ", ")));
   }
   std::vector<std::string> name;
   if (call.has("--table")) {

@@ -52,8 +52,8 @@ Result<std::optional<std::int64_t>> Invocation::number(std::string_view name) co
   std::int64_t number = 0;
   const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (fault == std::errc() && *end == '\0' && number > 0) return number;
-  return fail(Errc::usage, fmt::format("{} takes a whole number from 1 up, not {}.", name,
-                                       headgate::quoted(text)));
+  return fail(Errc::usage,
+              fmt::format("{} takes a whole number from 1 up, not {}.", name, enquote(text)));
 }
 
 Result<LoadId> Invocation::load() const {
@@ -74,8 +74,7 @@ Result<std::optional<FileFormat>> Invocation::format() const {
   const std::string name = fold_case(value("--format"));
   if (name == "csv") return FileFormat::csv;
   if (name == "json") return FileFormat::json;
-  return fail(Errc::usage,
-              fmt::format("--format takes csv or json, not {}.", headgate::quoted(name)));
+  return fail(Errc::usage, fmt::format("--format takes csv or json, not {}.", enquote(name)));
 }
 
 Result<std::string> Invocation::file_text(std::string_view name) const {

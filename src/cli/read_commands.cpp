@@ -97,7 +97,7 @@ Result<Exit> run_loads(Invocation& call) {
     filter.status = load_status_named(fold_case(call.value("--status")));
     if (!filter.status) {
       return fail(Errc::usage, fmt::format("{} is not a status. See `headgate loads --help`.",
-                                           headgate::quoted(call.value("--status"))));
+                                           enquote(call.value("--status"))));
     }
   }
   const Home home = HG_TRY(call.open_home());

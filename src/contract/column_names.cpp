@@ -31,7 +31,7 @@ Status ColumnNames::add(const Source& source, const JsonNode& node, std::size_t 
     if (const auto fault = column_name_fault(name)) {
       return source.invalid(node, fmt::format("the column name {} {}. Choose another; \"aliases\" "
                                               "can hold the name that files use.",
-                                              quoted(name), *fault));
+                                              enquote(name), *fault));
     }
     own_names_.push_back(name);
   }
@@ -39,7 +39,7 @@ Status ColumnNames::add(const Source& source, const JsonNode& node, std::size_t 
       owner != column) {
     return source.invalid(node, fmt::format("{} also names the column {}, as names match in any "
                                             "letter case. Rename or remove one.",
-                                            quoted(name), quoted(own_names_[owner])));
+                                            enquote(name), enquote(own_names_[owner])));
   }
   auto& owner = by_header_.try_emplace(header_form(name), column).first->second;
   if (owner != column) owner.reset();
@@ -63,8 +63,8 @@ Result<std::size_t> ColumnNames::resolve(const Source& source, const JsonNode& n
   if (const auto column = find_header(name)) return *column;
   const std::vector<std::string_view> candidates(own_names_.begin(), own_names_.end());
   const auto meant = closest_spelling(name, candidates);
-  return source.invalid(node, fmt::format("{} is not a column. {}", quoted(name),
-                                          meant ? fmt::format("Did you mean {}?", quoted(*meant))
+  return source.invalid(node, fmt::format("{} is not a column. {}", enquote(name),
+                                          meant ? fmt::format("Did you mean {}?", enquote(*meant))
                                                 : "Correct it, or add it to \"properties\"."));
 }
 

@@ -129,7 +129,7 @@ class Comparison {
         change_.refusals.push_back(
             fmt::format("{} would take over {} as well as another column, and stored values cannot "
                         "be merged. Remove one of its aliases.",
-                        quoted(after_.columns[*column].name), quoted(name)));
+                        enquote(after_.columns[*column].name), enquote(name)));
       }
     }
   }
@@ -146,7 +146,7 @@ class Comparison {
       change_.refusals.push_back(
           fmt::format("{} would change from {} to {}, and stored values keep their type. Add a "
                       "column with another name, or load a new table.",
-                      quoted(column.name), type_name(old), type_name(column)));
+                      enquote(column.name), type_name(old), type_name(column)));
     } else if ((column.required && !old.required) || !is_no_stricter(old.rules, column.rules)) {
       change_.columns_to_recheck.push_back(index);
       change_.is_breaking = true;

@@ -95,6 +95,8 @@ struct Contract {
   std::string encoding;
   std::optional<RejectLimit> max_rejected;
   std::optional<OnChangedFile> on_changed_file;
+  /// How far back `undo` and `--as-of` reach.
+  int history_days = 7;
   /// `additionalProperties: false`, with no `patternProperties` to let a field in.
   bool rejects_extra_fields = false;
   /// Rules across columns and on extra fields; null if there are none.

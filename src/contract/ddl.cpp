@@ -93,7 +93,7 @@ class DdlWriter {
  private:
   [[nodiscard]] std::unexpected<Error> refuse(std::string_view name, std::string_view why) const {
     return fail(Errc::invalid_contract,
-                fmt::format("{} cannot take {}: {}", traits_.title, quoted(name), why));
+                fmt::format("{} cannot take {}: {}", traits_.title, enquote(name), why));
   }
 
   [[nodiscard]] Status check_name(std::string_view name) const {

@@ -67,6 +67,7 @@ constexpr auto keywords = std::to_array<Keyword>({
     {"partitionBy", table},
     {"maxRejected", table},
     {"onChangedFile", table},
+    {"historyDays", table},
     {"fileFormat", table},
     {"encoding", table},
     {"timezone", style},
@@ -204,7 +205,7 @@ Status check_keywords(const Source& source, const JsonNode& schema) {
       if (const auto meant = closest_spelling(name, consequential_keywords())) {
         return source.invalid(value, fmt::format("{} is not a keyword. Did you mean \"{}\"? A note "
                                                  "of your own can begin with \"x-\".",
-                                                 quoted(name), *meant));
+                                                 enquote(name), *meant));
       }
     } else if (keyword->kind == refused) {
       return source.invalid(value, fmt::format("{} is not enforced, so it cannot be in a contract. "

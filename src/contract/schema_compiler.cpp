@@ -58,9 +58,10 @@ class SchemaCompiler::PropertyList {
 
   void require(const JsonNode& name) {
     Property& property = (*this)[name];
-    property.required = {.keyword = "required",
-                         .text = fmt::format("lacks {}, which is required.", quoted(property.name)),
-                         .member = property.name};
+    property.required = {
+        .keyword = "required",
+        .text = fmt::format("lacks {}, which is required.", enquote(property.name)),
+        .member = property.name};
   }
 
   void require_companion(const JsonNode& name, const JsonNode& companion_name) {
@@ -70,8 +71,8 @@ class SchemaCompiler::PropertyList {
     property.companions.push_back(
         {.value = position,
          .complaint = {.keyword = "dependentRequired",
-                       .text = fmt::format("lacks {}, which must come with {}.", quoted(companion),
-                                           quoted(property.name)),
+                       .text = fmt::format("lacks {}, which must come with {}.", enquote(companion),
+                                           enquote(property.name)),
                        .member = companion}});
   }
 
@@ -217,7 +218,7 @@ Status SchemaCompiler::read_properties(const JsonNode& schema, PropertyList& pro
     Property& property = properties[name];
     if (property.schema != nullptr) {
       return source_.invalid(name, fmt::format("names the column {} a second time. Remove one.",
-                                               quoted(property.name)));
+                                               enquote(property.name)));
     }
     property.schema = subschema(value, "properties");
     // In draft 3, `required` was a flag on the property.

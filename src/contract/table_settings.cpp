@@ -128,6 +128,13 @@ class SettingsReader {
     return {};
   }
 
+  Status read_history_days(const JsonNode& node) {
+    const auto days = source_.count(node);
+    if (!days || *days < 1 || *days > 3650) return source_.must_be(node, "a count from 1 to 3650");
+    contract_.history_days = static_cast<int>(*days);
+    return {};
+  }
+
   Status read_file_format(const JsonNode& node) {
     const std::string word = word_of(node);
     if (word != "csv" && word != "json") return source_.must_be(node, R"("csv" or "json")");
@@ -196,6 +203,7 @@ Status read_table_settings(const Source& source, const JsonNode& row, const Colu
       {"partitionBy", &SettingsReader::read_partition_by},
       {"maxRejected", &SettingsReader::read_max_rejected},
       {"onChangedFile", &SettingsReader::read_on_changed_file},
+      {"historyDays", &SettingsReader::read_history_days},
       {"fileFormat", &SettingsReader::read_file_format},
       {"encoding", &SettingsReader::read_encoding},
   });

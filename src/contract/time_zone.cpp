@@ -53,7 +53,7 @@ Result<TimeZone> TimeZone::find(std::string_view name) {
       return fail(Errc::invalid_contract,
                   fmt::format("{} is not a time zone. Use an IANA name, such as \"Europe/Oslo\" or "
                               "\"UTC\", in its own letter case.",
-                              headgate::quoted(name)));
+                              enquote(name)));
     }
   }
   TimeZone zone;

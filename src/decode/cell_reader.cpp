@@ -18,7 +18,7 @@ std::unexpected<CellFault> fault(std::string_view rule, std::string_view text,
                                  fmt::format_string<Args...> problem, Args&&... args) {
   std::string message;
   message.reserve(200);
-  message.append(quoted(text)).append(" ");
+  message.append(enquote(text)).append(" ");
   fmt::format_to(std::back_inserter(message), problem, std::forward<Args>(args)...);
   return std::unexpected(CellFault{.rule = rule, .message = std::move(message)});
 }

@@ -15,9 +15,8 @@ namespace {
 
 std::string list_some(const std::vector<std::string_view>& names) {
   constexpr std::size_t shown = 8;
-  const auto some =
-      names | std::views::take(shown) |
-      std::views::transform([](std::string_view name) { return headgate::quoted(name); });
+  const auto some = names | std::views::take(shown) |
+                    std::views::transform([](std::string_view name) { return enquote(name); });
   return fmt::format("{}{}", fmt::join(some, ", "), names.size() > shown ? ", …" : "");
 }
 
@@ -54,7 +53,7 @@ std::unexpected<Error> no_header(const Contract& contract, std::string_view head
   return fail(Errc::bad_input,
               fmt::format("there is no header: none of the first {} lines names a column ({}), and "
                           "line 1 is {}. {}",
-                          header_line_max, list_some(names), quoted(first_line),
+                          header_line_max, list_some(names), enquote(first_line),
                           is_utf8(first_line)
                               ? "Add one, separated by commas, semicolons, tabs or bars."
                               : "Save the file as UTF-8, or set the contract's `encoding`."));
@@ -149,7 +148,7 @@ Result<CsvHeader> CsvHeader::match(const Contract& contract, const Layout& layou
     return fail(Errc::bad_input,
                 fmt::format("the header {} is not UTF-8. Save the file as UTF-8, or set the "
                             "contract's `encoding`, such as windows-1252.",
-                            quoted(layout.header)));
+                            enquote(layout.header)));
   }
   std::vector<std::string> names = csv_header_names(layout);
   if (names.size() > column_count_max) return too_many_columns();
@@ -164,8 +163,8 @@ Result<CsvHeader> CsvHeader::match(const Contract& contract, const Layout& layou
           Errc::bad_input,
           fmt::format("the header names one column twice, as {} (cell {}) and {} (cell {}). Remove "
                       "or rename one.",
-                      headgate::quoted(header.fields[earlier->second].name), earlier->second + 1,
-                      headgate::quoted(name), header.fields.size() + 1));
+                      enquote(header.fields[earlier->second].name), earlier->second + 1,
+                      enquote(name), header.fields.size() + 1));
     }
     header.fields.push_back({.name = std::move(name), .column = column});
   }

@@ -209,7 +209,7 @@ class CsvReader final : public RecordReader {
             record, place, "cells",
             fmt::format("cell {} holds {}, but the header has no name for it. Name it, or put "
                         "quotes around a value that has the separator in it.",
-                        index + 1, quoted(cell)));
+                        index + 1, enquote(cell)));
         return;
       }
     }
@@ -309,7 +309,7 @@ class CsvReader final : public RecordReader {
         builder().add_fault(row, column, scanner_.fault() == JsonFault::too_deep ? "depth" : "type",
                             fmt::format("{} is not JSON: {}. Write the cell as JSON with its "
                                         "quotes doubled, or give the column a single `type`.",
-                                        quoted(cell), describe(scanner_.fault())));
+                                        enquote(cell), describe(scanner_.fault())));
       }
     }
   }

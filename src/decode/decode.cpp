@@ -47,7 +47,7 @@ class Tally {
         names += ", …";
         break;
       }
-      names += (names.empty() ? "" : ", ") + headgate::quoted(member.name.text());
+      names += (names.empty() ? "" : ", ") + enquote(member.name.text());
     }
     report.notes.push_back(
         fmt::format("{} {} fields that the contract lacks, such as {}; they are kept in _extra.",

@@ -157,7 +157,7 @@ void RowBuilder::check_encoding() {
         text = cell;
       }
     }
-    const std::string message = quoted(text) +
+    const std::string message = enquote(text) +
                                 " is not UTF-8. Save the file as UTF-8, or set the contract's "
                                 "`encoding`, such as windows-1252.";
     set_fault(row, {.rank = encoding_rank, .column = name, .rule = "encoding", .message = message});

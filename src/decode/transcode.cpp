@@ -18,7 +18,7 @@ class Converter {
     iconv_t handle = iconv_open("UTF-8", encoding.c_str());
     if (reinterpret_cast<std::intptr_t>(handle) == -1) {
       return fail(Errc::invalid_contract,
-                  fmt::format("encoding: {} is not a known character set", quoted(encoding)));
+                  fmt::format("encoding: {} is not a known character set", enquote(encoding)));
     }
     return Converter(handle, encoding);
   }

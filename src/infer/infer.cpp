@@ -35,7 +35,7 @@ TableDraft draft_table(const Survey& survey, const InferOptions& options,
 
 void note_assumptions(const TableDraft& table, const InferOptions& options, Draft& draft) {
   for (const ColumnDraft& each : table.columns) {
-    const std::string name = quoted(each.column.name);
+    const std::string name = enquote(each.column.name);
     if (!each.doubt.empty()) draft.notes.push_back(name + " " + each.doubt);
     if (each.column.timezone && options.timezone.empty()) {
       draft.notes.push_back(name +
@@ -44,7 +44,7 @@ void note_assumptions(const TableDraft& table, const InferOptions& options, Draf
     }
     if (!each.column.aliases.empty()) {
       draft.notes.push_back(fmt::format("{} holds the field {}, a name that no column can have.",
-                                        name, quoted(each.column.aliases.front())));
+                                        name, enquote(each.column.aliases.front())));
     }
   }
 }
@@ -59,7 +59,7 @@ void note_doubtful_headers(std::span<const Sample> samples, const Survey& survey
     draft.notes.push_back(fmt::format(
         "{}: the line taken for the header names a column {}. If that line is a title, remove it; "
         "if it is data, put a header above it.",
-        printable(samples[at].name, samples[at].name.size()), quoted(*number)));
+        printable(samples[at].name, samples[at].name.size()), enquote(*number)));
   }
 }
 
@@ -74,7 +74,7 @@ std::string key_note(const TableDraft& table, std::uint64_t rows) {
   std::vector<std::string> names;
   names.reserve(table.key.size());
   for (const std::size_t index : table.key)
-    names.push_back(quoted(table.columns[index].column.name));
+    names.push_back(enquote(table.columns[index].column.name));
   return fmt::format(
       "The key is {}, which no two of these rows share. A later row with the same "
       "key will replace the earlier one; if that is wrong, remove primaryKey.",
@@ -144,7 +144,7 @@ class Trial {
     const bool is_encoding = column_of(rejects, RejectColumn::rule).texts[0] == "encoding";
     first_reject_ = {ordinal,
                      fmt::format("line {}{}: {}{}", column_of(rejects, Lineage::line).integers[0],
-                                 column.empty() ? "" : ", column " + quoted(column),
+                                 column.empty() ? "" : ", column " + enquote(column),
                                  column_of(rejects, RejectColumn::message).texts[0],
                                  is_encoding ? " For infer, pass --encoding." : "")};
   }

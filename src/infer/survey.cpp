@@ -53,7 +53,7 @@ class Surveyor {
     // With no other column, every field of a JSON record comes in `_extra`.
     const auto fieldless = probe_contract(std::array{std::string("\x1f")}, options_.encoding);
     if (!fieldless) {
-      return fail(Errc::usage, quoted(options_.encoding) +
+      return fail(Errc::usage, enquote(options_.encoding) +
                                    " is not a character set. Use a name such as windows-1252.");
     }
     for (const Sample& sample : samples) {

@@ -102,7 +102,7 @@ Result<Micros> parse_load_time(std::string_view text) {
   if (timestamp && timestamp->time.offset) return timestamp->utc_micros();
   return fail(Errc::usage, fmt::format("{} is not a time with an offset. Write it as "
                                        "2024-01-31T09:00:00Z or 20240131T090000Z.",
-                                       quoted(text)));
+                                       enquote(text)));
 }
 
 }  // namespace headgate

@@ -69,7 +69,7 @@ Result<std::vector<std::string>> values_of(const KeyColumns& columns,
       part = static_cast<std::size_t>(std::ranges::find(key, *named) - key.begin());
       if (part == key.size()) {
         return wrong_key(columns, fmt::format("{} is not a column of the primary key.",
-                                              quoted(contract.columns[*named].name)));
+                                              enquote(contract.columns[*named].name)));
       }
       value.remove_prefix(value.find('=') + 1);
     }

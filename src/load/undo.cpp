@@ -32,12 +32,13 @@ Status check_undoable(const Home& home, const LoadRecord& load) {
     return refuse(fmt::format("it changed nothing; its status is {}.", name_of(load.status)));
   }
   const Micros landed = HG_TRY(get_commit(home.catalog(), *load.commit)).time;
-  if (landed <= home.clock().now() - default_retention ||
+  const int days = HG_TRY(get_table(home.catalog(), load.table)).contract->history_days;
+  if (landed <= home.clock().now() - (days * micros_in_day) ||
       *load.commit <= HG_TRY(history_start(home.catalog(), load.table))) {
     return refuse(
         fmt::format("it landed at {}, before the table's history begins (at most {} days "
-                    "back). Load the right rows over it, or restore a backup.",
-                    format_instant(landed), default_retention / micros_in_day));
+                    "back, by `historyDays`). Load the right rows over it, or restore a backup.",
+                    format_instant(landed), days));
   }
   return {};
 }

@@ -20,7 +20,7 @@ struct UndoReport {
 };
 
 /// Makes the table what it would be had the load never come. Errc::refused if the load did not
-/// land, landed 7 days ago or more, or would bring back rows that the contract now forbids.
+/// land, landed before its history begins, or would bring back rows that the contract now forbids.
 [[nodiscard]] Result<UndoReport> undo(const Home& home, LoadId id, std::size_t workers);
 
 }  // namespace headgate

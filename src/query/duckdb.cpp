@@ -179,8 +179,7 @@ Status DuckDb::query(const std::string& sql, ResultWriter& writer) {
   for (const ArrowSchema* column : std::span(schema.children, schema.n_children)) {
     names.emplace_back(column->name);
     auto reader = cell_reader(*column);
-    if (!reader)
-      return std::unexpected(std::move(reader).error().in(headgate::quoted(names.back())));
+    if (!reader) return std::unexpected(std::move(reader).error().in(enquote(names.back())));
     readers.push_back(*std::move(reader));
   }
   HG_TRY(writer.begin(names));

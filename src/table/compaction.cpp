@@ -66,7 +66,8 @@ std::set<FileId> choose_files(const Snapshot& snapshot, bool thorough) {
 /// collecting the garbage costs in proportion to all of history.
 Result<bool> give_up_history(const Home& home, TableId table, const CompactOptions& options) {
   Catalog& catalog = home.catalog();
-  const Micros horizon = home.clock().now() - options.retention + 1;
+  const int days = HG_TRY(get_table(catalog, table)).contract->history_days;
+  const Micros horizon = home.clock().now() - options.retention.value_or(days * micros_in_day) + 1;
   const Micros patience = options.thorough ? 0 : micros_in_hour;
   const CommitId start = HG_TRY(history_start(catalog, table));
   if (HG_TRY(last_commit_before(catalog, horizon - patience)) <= start) return false;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "base/clock.h"
 #include "base/result.h"
@@ -11,14 +12,12 @@
 
 namespace headgate {
 
-/// How far back `undo` and `--as-of` reach.
-inline constexpr Micros default_retention = 7 * micros_in_day;
-
 struct CompactOptions {
   /// Merges all that can be merged, as the command does. Otherwise only what is_compaction_due()
   /// complains of, so that each row is rewritten a logarithmic number of times.
   bool thorough = false;
-  Micros retention = default_retention;
+  /// In place of the contract's `historyDays`.
+  std::optional<Micros> retention;
   std::size_t workers = 1;
 };
 

@@ -200,7 +200,7 @@ std::optional<std::string> check_date_pattern(std::string_view pattern) {
     if (pattern[at] != '%') continue;
     ++at;
     if (at == pattern.size() || !known.contains(pattern[at])) {
-      return fmt::format("has {}, which is not one of %{}", quoted(pattern.substr(at - 1, 2)),
+      return fmt::format("has {}, which is not one of %{}", enquote(pattern.substr(at - 1, 2)),
                          fmt::join(known, " %"));
     }
     used += pattern[at];

@@ -84,7 +84,7 @@ std::string printable(std::string_view bytes, std::size_t bytes_max) {
   return bytes.empty() ? out : out + "…";
 }
 
-std::string quoted(std::string_view bytes) {
+std::string enquote(std::string_view bytes) {
   return '"' + printable(bytes) + '"';
 }
 

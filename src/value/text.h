@@ -16,7 +16,7 @@ namespace headgate {
 [[nodiscard]] std::string printable(std::string_view bytes, std::size_t bytes_max = 60);
 
 /// printable(), in double quotes.
-[[nodiscard]] std::string quoted(std::string_view bytes);
+[[nodiscard]] std::string enquote(std::string_view bytes);
 
 /// Without the spaces and tabs at either end.
 [[nodiscard]] std::string_view trim_spaces(std::string_view text);

@@ -25,6 +25,8 @@
 namespace headgate {
 namespace {
 
+constexpr Micros seven_days = 7 * micros_in_day;
+
 using sandbox::must;
 
 constexpr int steps_per_story = 60;
@@ -200,8 +202,7 @@ class Story {
     const std::set<model::Row> before = model_.rows();
     std::vector<model::Row> restored;
     std::ranges::set_difference(after.rows(), before, std::back_inserter(restored));
-    const bool is_possible = !target.is_undone &&
-                             target.landed_at > clock_.now() - default_retention &&
+    const bool is_possible = !target.is_undone && target.landed_at > clock_.now() - seven_days &&
                              !breaks_contract(after);
 
     const Result<UndoReport> report = undo(home_, target.id, workers());

@@ -145,6 +145,18 @@ TEST_F(Road, UndoReachesBackSevenDays) {
   EXPECT_EQ(rows(), 1U);
 }
 
+TEST_F(Road, TheContractSaysHowFarBackUndoReaches) {
+  create(std::string(keyed) + R"("historyDays": 30,)");
+  const LoadId first = send(file("a.csv", "id\n1\n")).id;
+  clock.advance(1);
+  const LoadId second = send(file("b.csv", "id\n1\n")).id;
+  clock.advance((30 * micros_in_day) - 1);
+  EXPECT_EQ(stored_after_compaction(FileKind::data), 2U);
+  EXPECT_TRUE(undo(home, first, 1).error().message.contains("30 days"));
+  must(undo(home, second, 1));
+  EXPECT_EQ(rows(), 1U);
+}
+
 TEST_F(Road, AClosedRejectIsKeptForAsLongAsItsReplayCanBeUndone) {
   create();
   must(alter(home, table, contract_with("", R"("minimum": 2,)"), {}));

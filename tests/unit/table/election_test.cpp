@@ -20,6 +20,8 @@
 namespace headgate::sandbox {
 namespace {
 
+constexpr Micros seven_days = 7 * micros_in_day;
+
 constexpr std::string_view versioned = R"("primaryKey":["k"],"orderBy":"v",
     "properties":{"k":{"type":"integer"},"v":{"type":"integer"}})";
 
@@ -269,7 +271,7 @@ TEST(Compaction, DropsOnlyWhatNoUndoCanBringBack) {
   Trial trial(9);
   trial.load(3, 100, 50);
   const std::size_t settled_losers = 300 - trial.winners().size();
-  trial.scratch.clock.advance(default_retention - 1);
+  trial.scratch.clock.advance(seven_days - 1);
   EXPECT_EQ(trial.compact(true).rows_dropped, 0);
   trial.scratch.clock.advance(1);
   trial.load(1, 100, 50);
@@ -280,9 +282,9 @@ TEST(Compaction, DropsOnlyWhatNoUndoCanBringBack) {
   trial.elect_again();
   trial.check();
 
-  trial.scratch.clock.advance(default_retention);
+  trial.scratch.clock.advance(seven_days);
   trial.compact(true);
-  trial.scratch.clock.advance(default_retention);
+  trial.scratch.clock.advance(seven_days);
   EXPECT_GT(trial.compact(true).files_collected, 0);
   EXPECT_EQ(trial.scratch.files_on_disk(), 2 * trial.snapshot().files.size());
 }
