@@ -81,8 +81,11 @@ Result<Exit> run_load(Invocation& call) {
 Result<Exit> run_check(Invocation& call) {
   const auto contract = HG_TRY(call.contract());
   if (!call.has("FILE")) {
-    Console::tell(fmt::format("{} is a valid contract with {}.", one_line(call.value("--contract")),
-                              counted(contract->columns.size(), "column")));
+    const std::string path = call.value("--contract");
+    const std::size_t columns = contract->columns.size();
+    call.report(
+        {{"contract", text_cell(path)}, {"columns", number_cell(columns)}},
+        fmt::format("{} is a valid contract with {}.", one_line(path), counted(columns, "column")));
     return Exit::ok;
   }
   const std::vector<Arrival> arrivals = HG_TRY(arrivals_of(call));

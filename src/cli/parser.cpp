@@ -76,6 +76,7 @@ std::string examples_of(const Command& command) {
 std::unexpected<Error> misuse(const CLI::App& app, const CLI::ParseError& error) {
   std::string what = error.what();
   std::string help = "headgate";
+  if (what.starts_with(help + ": ")) what.erase(0, help.size() + 2);
   if (!app.get_subcommands().empty()) {
     help += ' ' + app.get_subcommands().front()->get_name();
   } else if (app.remaining_size() > 0 && !app.remaining().front().starts_with('-')) {

@@ -29,6 +29,15 @@ bool needs_guard(std::string_view text) {
 
 }  // namespace
 
+Result<bool> is_export(InputFile& file) {
+  if (!file.size()) return false;
+  std::string head(64, '\0');
+  head.resize(HG_TRY(file.read(0, head)));
+  // What is left is the names, whatever the format, the separator and the quotes.
+  std::erase_if(head, [](char c) { return c != '_' && (c < 'a' || c > 'z'); });
+  return head.starts_with(std::string(load_field).append(ordinal_field));
+}
+
 bool is_own_field(std::string_view name) {
   return std::ranges::contains(
       std::array{load_field, ordinal_field, line_field, record_field, reason_field}, name);

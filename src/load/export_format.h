@@ -8,6 +8,7 @@
 
 #include "contract/contract.h"
 #include "decode/layout.h"
+#include "storage/input_file.h"
 #include "value/json.h"
 
 // What writing an export of rejects and reading it back have in common.
@@ -23,6 +24,10 @@ inline constexpr std::string_view record_field = "_record";
 inline constexpr std::string_view reason_field = "_reason";
 
 [[nodiscard]] bool is_own_field(std::string_view name);
+
+/// Whether a file begins as an export does, also after a spreadsheet has saved it. A stream is
+/// not looked into.
+[[nodiscard]] Result<bool> is_export(InputFile& file);
 
 struct Cell {
   std::string text;

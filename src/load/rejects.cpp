@@ -139,6 +139,20 @@ Status write_export(OutputFile& output, FileFormat format, const Contract& contr
   return output.sync();
 }
 
+/// A slip of the hand must not cost the file that was loaded, or the catalog.
+Status check_may_replace(FileSystem& files, const std::string& path) {
+  if (path == "-") return fail(Errc::usage, "an export needs a file. Give its name.");
+  const std::optional<EntryKind> kind = HG_TRY(files.kind_of(path));
+  if (!kind) return {};
+  if (kind == EntryKind::file) {
+    const auto file = HG_TRY(files.open(path));
+    if (file->size() == 0 || HG_TRY(export_format::is_export(*file))) return {};
+  }
+  return fail(
+      Errc::refused,
+      fmt::format("{} exists and is not an earlier export. Give another name.", enquote(path)));
+}
+
 }  // namespace
 
 Status list_rejects(const Home& home, TableId table_id, std::optional<LoadId> load,
@@ -156,6 +170,7 @@ Status list_rejects(const Home& home, TableId table_id, std::optional<LoadId> lo
 Result<std::uint64_t> export_rejects(const Home& home, TableId table_id, std::optional<LoadId> load,
                                      const std::string& path) {
   FileSystem& files = home.files();
+  HG_TRY(check_may_replace(files, path));
   const Pin pin = HG_TRY(Pin::take(home, table_id));
   const Table table = HG_TRY(get_table(home.catalog(), table_id));
   const OpenRejects rejects = HG_TRY(OpenRejects::find(home, table, load));

@@ -7,6 +7,7 @@
 
 #include "base/workers.h"
 #include "decode/decode.h"
+#include "load/export_format.h"
 #include "load/reject_tally.h"
 #include "load/wording.h"
 #include "table/file_reader.h"
@@ -63,6 +64,11 @@ class ArrivalReader {
   };
 
   Status read_input() {
+    if (HG_TRY(export_format::is_export(*staged_.input))) {
+      return fail(Errc::bad_input,
+                  "this is an export of rejects, whose rows could land twice if it were loaded. "
+                  "Give it to `replay --from`.");
+    }
     HG_TRY(look_for_known_bytes());
     if (!staged_.is_queued()) return {};
 
