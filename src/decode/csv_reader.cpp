@@ -1,6 +1,6 @@
 #include "decode/csv_reader.h"
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
 
@@ -219,9 +219,10 @@ class CsvReader final : public RecordReader {
   void add_bad_quote(std::string_view record, std::size_t sound_cells, Place& place) {
     builder().add_broken(
         record, place, "quote",
-        fmt::format("the quote that opens cell {} does not close at the cell's end, within "
-                    "the limit of 16 MiB. Close it, and double each quote inside.",
-                    sound_cells + 1));
+        fmt::format(
+            FMT_COMPILE("the quote that opens cell {} does not close at the cell's end, within "
+                        "the limit of 16 MiB. Close it, and double each quote inside."),
+            sound_cells + 1));
   }
 
   [[nodiscard]] CellFinder cell_finder() const {

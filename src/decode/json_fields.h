@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -56,11 +57,11 @@ class JsonFields {
   /// `written` is a sound JSON string. The field lasts until the next call, and its address for
   /// good.
   [[nodiscard]] JsonField& find(std::string_view written) {
+    // Its first and last eight bytes, or as many as it has, with no branch on which.
+    const std::size_t part = std::min<std::size_t>(written.size(), 8);
     const auto head = read_unaligned<std::uint64_t>(std::to_address(written.begin()));
-    const std::uint64_t ends =
-        written.size() >= 8
-            ? head + (read_unaligned<std::uint64_t>(&written[written.size() - 8]) * 31)
-            : head << (64 - (written.size() * 8));
+    const auto tail = read_unaligned<std::uint64_t>(&written[written.size() - part]);
+    const std::uint64_t ends = (head + (tail * 31)) << (64 - (part * 8));
     JsonField*& recent = recent_[((ends + written.size()) * 0x9E37'79B9'7F4A'7C15U) >> 52];
     if (recent == nullptr || !recent->is_at(std::to_address(written.begin()))) [[unlikely]]
       recent = &look_up(written);

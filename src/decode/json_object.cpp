@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "decode/cells.h"
 #include "value/text.h"
 
@@ -34,21 +37,22 @@ std::string_view remedy_for(ColumnType type) {
 
 }  // namespace
 
-/// The common cases, which need no scanner.
+/// The common cases, which need no scanner. It branches on the text before the field, because the
+/// text is known sooner and a wrong branch then costs less.
+template <bool expects_order>
 [[gnu::always_inline]] inline const char* JsonObjectReader::read_value(const char* at,
                                                                        JsonField& field) {
   const char* end = nullptr;
   std::string_view value;
-  if (field.kind == JsonKind::string && *at == '"') {
-    const char* const stop = field.usual_size == 0
-                                 ? find_string_stop(at + 1)
-                                 : find_string_stop(at + 1, at + field.usual_size);
-    if (field.usual_size != 0) field.usual_size = (stop - at) & 0x3F;
-    if (*stop == '"') [[likely]]
-      end = stop + 1;
+  if (*at == '"') {
+    const bool has_usual_size = expects_order && field.usual_size != 0;
+    const char* const stop =
+        has_usual_size ? find_string_stop(at + 1, at + field.usual_size) : find_string_stop(at + 1);
+    if (has_usual_size) field.usual_size = (stop - at) & 0x3F;
+    if (*stop == '"' && field.kind == JsonKind::string) end = stop + 1;
     value = {at + 1, stop};
-  } else if (field.kind == JsonKind::number) {
-    end = skip_json_number(at);
+  } else if (*at <= '9') {
+    if (field.kind == JsonKind::number) end = skip_json_number(at);
     if (end != nullptr) value = {at, end};
   } else if (field.kind == JsonKind::boolean) {
     value = {at, boolean_length(at)};
@@ -62,21 +66,25 @@ std::string_view remedy_for(ColumnType type) {
   return end;
 }
 
-const char* JsonObjectReader::read(const char* at) {
+template <bool expects_order>
+const char* JsonObjectReader::read_fields(const char* at) {
+  int disorder = disorder_;
   may_span_lines_ = false;
   extra_count_ = 0;
   JsonField* previous = &fields_.start();
   at = skip_spaces(at + 1);
   for (bool more = *at != '}'; more;) {
     JsonField* field = previous->next;
-    if (field->is_at(at)) [[likely]] {
+    if (expects_order && field->is_at(at)) [[likely]] {
+      --disorder;
       at += field->written.size();
     } else {
       if (*at != '"') return nullptr;
       const char* end = find_string_stop(at + 1);
       end = *end == '"' ? end + 1 : scan(at, JsonField::no_column);
       if (end == nullptr) return nullptr;
-      field = previous->next = &fields_.find({at, end});
+      field = &fields_.find({at, end});
+      disorder += (2 * static_cast<int>(std::exchange(previous->next, field) != field)) - 1;
       at = end;
     }
     previous = field;
@@ -84,14 +92,19 @@ const char* JsonObjectReader::read(const char* at) {
       at = skip_spaces(at);
       if (*at != ':') return nullptr;
     }
-    at = read_value(skip_spaces(at + 1), *field);
+    at = read_value<expects_order>(skip_spaces(at + 1), *field);
     if (at == nullptr) return nullptr;
     if (*at != ',') at = skip_spaces(at);
     more = *at == ',';
     if (more) at = skip_spaces(at + 1);
   }
+  disorder_ = std::clamp(disorder, -64, 64);
   if (*at != '}' || (extra_count_ > 0 && !finish_extra())) return nullptr;
   return at + 1;
+}
+
+const char* JsonObjectReader::read(const char* at) {
+  return disorder_ > 0 ? read_fields<false>(at) : read_fields<true>(at);
 }
 
 const char* JsonObjectReader::scan(const char* at, std::size_t column) {

@@ -26,6 +26,9 @@ class JsonObjectReader {
  private:
   const char* skip_spaces(const char* at) { return skip_json_spaces(at, may_span_lines_); }
   const char* scan(const char* at, std::size_t column);
+  template <bool expects_order>
+  const char* read_fields(const char* at);
+  template <bool expects_order>
   const char* read_value(const char* at, JsonField& field);
   const char* read_any_value(const char* at, const JsonField& field);
   std::string_view cell_for(const JsonNode& value, const JsonField& field);
@@ -38,6 +41,8 @@ class JsonObjectReader {
   JsonFields fields_;
   JsonScanner scanner_;
   bool may_span_lines_ = false;
+  /// Above zero while most fields are not where they were last time, so that guessing only costs.
+  int disorder_ = 0;
   /// The fields that the contract lacks, as an object that is not yet closed.
   Buffer<char> extra_;
   std::size_t extra_count_ = 0;

@@ -1,6 +1,6 @@
 #include "decode/json_reader.h"
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
 #include "decode/input_limits.h"
 #include "decode/json_object.h"
@@ -194,7 +194,8 @@ class JsonReader final : public RecordReader {
   static std::string explain(std::string_view record, const char* fault_at, JsonFault fault) {
     const std::size_t offset = fault_at - record.data();
     if (offset >= record.size()) return "it ends before its closing bracket or quote";
-    return fmt::format("{}, at `{}`", describe(fault), printable(record.substr(offset), 24));
+    return fmt::format(FMT_COMPILE("{}, at `{}`"), describe(fault),
+                       printable(record.substr(offset), 24));
   }
 
   /// With no `fault_at`, the record is sound JSON but not an object.
@@ -212,11 +213,12 @@ class JsonReader final : public RecordReader {
       if (fault == JsonFault::repeated_name) rule = "duplicate";
       builder().add_broken(
           record, place, rule,
-          fmt::format("the record is not sound JSON: {}. Correct it, and send one object a line.",
-                      explain(record, fault_at, fault)));
+          fmt::format(
+              FMT_COMPILE(
+                  "the record is not sound JSON: {}. Correct it, and send one object a line."),
+              explain(record, fault_at, fault)));
     }
-    if (find_line_end(text) < text.size())
-      place.line += static_cast<std::int64_t>(count_line_breaks(text));
+    place.line += static_cast<std::int64_t>(count_line_breaks(text));
     return text.size();
   }
 

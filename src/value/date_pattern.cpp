@@ -221,8 +221,18 @@ std::optional<Timestamp> parse_by_pattern(std::string_view pattern, std::string_
 }
 
 std::optional<Timestamp> parse_spelled_timestamp(std::string_view text) {
-  constexpr std::array patterns{"%Y-%m-%d"sv, "%Y/%m/%d"sv,  "%Y.%m.%d"sv, "%d %b %Y"sv,
-                                "%d-%b-%Y"sv, "%b %d, %Y"sv, "%b %d %Y"sv};
+  static constexpr std::array year_first{"%Y-%m-%d"sv, "%Y/%m/%d"sv, "%Y.%m.%d"sv};
+  static constexpr std::array day_first{"%d %b %Y"sv, "%d-%b-%Y"sv};
+  static constexpr std::array month_first{"%b %d, %Y"sv, "%b %d %Y"sv};
+  // Trying every pattern on every cell would make a file of bad dates slow.
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  const auto first_digit = std::ranges::find_if(text, is_digit);
+  if (first_digit == text.end()) return std::nullopt;
+  std::span<const std::string_view> patterns = month_first;
+  if (first_digit == text.begin()) {
+    const bool has_year = std::ranges::find_if_not(text, is_digit) - text.begin() > 2;
+    patterns = has_year ? std::span<const std::string_view>(year_first) : day_first;
+  }
   for (const std::string_view pattern : patterns) {
     if (const auto timestamp = parse_by_pattern(pattern, text)) return timestamp;
   }

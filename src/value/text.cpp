@@ -100,10 +100,10 @@ bool equals_ascii_lower(std::string_view text, std::string_view lower_case) {
 
 std::size_t count_line_breaks(std::string_view text) {
   std::size_t count = 0;
-  char previous = 0;
-  for (const char c : text) {
-    if (c == '\r' || (c == '\n' && previous != '\r')) ++count;
-    previous = c;
+  constexpr std::size_t none = std::string_view::npos;
+  for (std::size_t at = text.find('\n'); at != none; at = text.find('\n', at + 1)) ++count;
+  for (std::size_t at = text.find('\r'); at != none; at = text.find('\r', at + 1)) {
+    if (!text.substr(at + 1).starts_with('\n')) ++count;
   }
   return count;
 }

@@ -194,7 +194,8 @@ def test_check_groups_rejects_and_needs_no_home(hg):
     text = hg.run("check", "--contract", "c.json", "bad.csv", status=3).stdout
     assert "2 rows rejected by minimum in column total" in text
     assert "1 row rejected by type in column id" in text
-    assert "valid" in hg.run("check", "--contract", "c.json").stderr
+    assert "valid" in hg.run("check", "--contract", "c.json").stdout
+    assert hg.json("check", "--contract", "c.json")[0]["contract"] == "c.json"
     assert not hg.home.exists()
 
 

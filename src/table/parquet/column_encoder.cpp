@@ -1,6 +1,7 @@
 #include "table/parquet/column_encoder.h"
 
 #include <algorithm>
+#include <limits>
 
 #include <utility>
 
@@ -219,7 +220,10 @@ EncodedPage ColumnEncoder::store(const TextPage& page, std::size_t values, PageE
   } else if (encoding == PageEncoding::dictionary) {
     append_as_literal(body, pages);
   } else {
-    compressor_.append(page, values, memory_->allowance, pages);
+    // Rejects do not stay long, so their records are compressed the quickest way whatever the size.
+    SizeAllowance unlimited{.row_bytes = std::numeric_limits<double>::infinity()};
+    compressor_.append(page, values,
+                       field_.type == ColumnType::binary ? unlimited : memory_->allowance, pages);
   }
   memory_->uncompressed_bytes += body.size();
   return {.offset = offset,
