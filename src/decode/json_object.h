@@ -13,8 +13,8 @@ namespace headgate {
 /// Reads the fields of a JSON object into the cells of a RowBuilder's next row.
 class JsonObjectReader {
  public:
-  JsonObjectReader(const Contract& contract, RowBuilder& builder)
-      : contract_(contract), builder_(builder), fields_(contract) {}
+  JsonObjectReader(const Contract& contract, RowBuilder& builder, JsonScanner& scanner)
+      : contract_(contract), builder_(builder), scanner_(scanner), fields_(contract) {}
 
   /// `at` is the object's opening brace. Returns its end, or null if a JsonScanner would find a
   /// fault in its syntax; the caller must then take the row back.
@@ -38,8 +38,9 @@ class JsonObjectReader {
 
   const Contract& contract_;
   RowBuilder& builder_;
+  /// The caller's, since a scanner that has met a huge value keeps a lot of memory.
+  JsonScanner& scanner_;
   JsonFields fields_;
-  JsonScanner scanner_;
   bool may_span_lines_ = false;
   /// Above zero while most fields are not where they were last time, so that guessing only costs.
   int disorder_ = 0;

@@ -45,7 +45,7 @@ class JsonReader final : public RecordReader {
       : RecordReader(contract, FileFormat::json, portable),
         is_array_(start.layout.is_array),
         record_opening_(start.record_opening),
-        objects_(contract, builder()) {}
+        objects_(contract, builder(), scanner_) {}
 
   [[nodiscard]] std::optional<std::size_t> guess_start(std::string_view block) const override {
     const std::string_view opening = is_array_ ? std::string_view(record_opening_) : "{";
@@ -224,8 +224,8 @@ class JsonReader final : public RecordReader {
 
   bool is_array_;
   std::string record_opening_;
-  JsonObjectReader objects_;
   JsonScanner scanner_;
+  JsonObjectReader objects_;
 };
 
 }  // namespace

@@ -226,10 +226,9 @@ std::optional<Timestamp> parse_spelled_timestamp(std::string_view text) {
   static constexpr std::array month_first{"%b %d, %Y"sv, "%b %d %Y"sv};
   // Trying every pattern on every cell would make a file of bad dates slow.
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  const auto first_digit = std::ranges::find_if(text, is_digit);
-  if (first_digit == text.end()) return std::nullopt;
+  if (std::ranges::none_of(text, is_digit)) return std::nullopt;
   std::span<const std::string_view> patterns = month_first;
-  if (first_digit == text.begin()) {
+  if (is_digit(text.front())) {
     const bool has_year = std::ranges::find_if_not(text, is_digit) - text.begin() > 2;
     patterns = has_year ? std::span<const std::string_view>(year_first) : day_first;
   }

@@ -15,7 +15,9 @@ def cap_memory():
 
 
 def load(hg, name, status, contract=CONTRACT):
-    (entry,) = hg.load("t", name, contract=contract, status=status, preexec_fn=cap_memory)
+    (entry,) = hg.load(
+        "t", name, "--threads", 2, contract=contract, status=status, preexec_fn=cap_memory
+    )
     return entry
 
 
@@ -46,6 +48,12 @@ def test_an_open_quote_is_given_up_at_the_record_limit(hg):
     rows = RECORD_BYTES_MAX // 50
     entry = load(hg, hg.write("a.csv", 'id,v\n1,"open\n' + f"2,{'x' * 60}\n" * rows), 3)
     assert (entry["loaded"], entry["rejected"]) == (rows, 1)
+
+
+def test_records_of_millions_of_values(hg):
+    name = hg.write("a.json", ('{"v":[' + "0," * 8_000_000 + "0]}\n") * 3)
+    contract = {"type": "object", "properties": {"v": {"type": "array"}}}
+    assert load(hg, name, 0, contract)["loaded"] == 3
 
 
 def test_column_count(hg):
