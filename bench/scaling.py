@@ -27,21 +27,30 @@ def upsert(bench: Bench, home: Path, table: Input, repeat: int) -> float:
     return bench.load(home, bench.ready(table.update(repeat + 1, UPSERT_ROWS))).seconds
 
 
+def upsert_beyond_start(bench: Bench, home: Path, table: Input, repeat: int) -> float:
+    """Starting takes longer than the work and drifts, so it is timed right beside it."""
+    seconds = upsert(bench, home, table, repeat)
+    return seconds - statistics.median(bench.run("--version").seconds for _ in range(5))
+
+
 def upserts(bench: Bench) -> None:
-    start = min(bench.run("--version") for _ in range(20)).seconds
     rows = []
     for key, workload in (("integer", "users_csv"), ("UUID", "events_json")):
-        row, beyond_start = {"Key": key}, []
-        for table in (bench.input(workload, size) for size in (SMALL_ROWS, LARGE_ROWS)):
-            with bench.scratch() as home:
+        tables = [bench.input(workload, size) for size in (SMALL_ROWS, LARGE_ROWS)]
+        with bench.scratch() as small, bench.scratch() as large:
+            pairs = list(zip((small, large), tables, strict=True))
+            for home, table in pairs:
                 bench.load(home, bench.ready(table))
-                best = min(upsert(bench, home, table, repeat) for repeat in range(bench.repeats))
+            rounds = [
+                [upsert_beyond_start(bench, home, table, repeat) for home, table in pairs]
+                for repeat in range(bench.repeats)
+            ]
+            for home, table in pairs:
                 bench.expect_rows(home, table.rows)
-            beyond_start.append(best - start)
-            row[f"{table.rows:,} rows"] = milliseconds(best - start)
-        rows.append(row | {"Ratio": f"{beyond_start[1] / beyond_start[0]:.2f}x"})
-    title = f"{UPSERT_ROWS:,} scattered upserts, in ms beyond the {milliseconds(start)} of starting"
-    print_table(title, rows)
+        medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
+        cells = {f"{t.rows:,} rows": milliseconds(m) for t, m in zip(tables, medians, strict=True)}
+        rows.append({"Key": key, **cells, "Ratio": f"{medians[1] / medians[0]:.2f}x"})
+    print_table(f"{UPSERT_ROWS:,} scattered upserts, median ms beyond starting", rows)
 
 
 def update_all(bench: Bench) -> None:
