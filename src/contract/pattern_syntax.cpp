@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/result.h"
+#include "value/digits.h"
 #include "value/text.h"
 
 namespace headgate {
@@ -55,10 +56,6 @@ std::string code_point(std::uint32_t value) {
 
 bool is_letter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
 }
 
 class Translator {

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "value/date_pattern.h"
+#include "value/digits.h"
 #include "value/text.h"
 
 namespace headgate {
@@ -21,10 +22,6 @@ std::unexpected<CellFault> fault(std::string_view rule, std::string_view text,
   message.append(enquote(text)).append(" ");
   fmt::format_to(std::back_inserter(message), problem, std::forward<Args>(args)...);
   return std::unexpected(CellFault{.rule = rule, .message = std::move(message)});
-}
-
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
 }
 
 bool take_prefix(std::string_view& text, std::string_view prefix) {

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "decode/cell_reader.h"
+#include "value/digits.h"
 #include "value/numbers.h"
 #include "value/text.h"
 
@@ -15,10 +16,6 @@ namespace {
 
 constexpr std::uint64_t bit(std::size_t position) {
   return std::uint64_t{1} << position;
-}
-
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
 }
 
 JsonKind kind_for(ColumnType type) {

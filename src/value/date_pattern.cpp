@@ -6,6 +6,7 @@
 #include <array>
 #include <span>
 
+#include "value/digits.h"
 #include "value/text.h"
 
 namespace headgate {
@@ -175,9 +176,7 @@ class TimestampReader {
     return true;
   }
 
-  [[nodiscard]] bool next_is_digit() const {
-    return !text_.empty() && text_.front() >= '0' && text_.front() <= '9';
-  }
+  [[nodiscard]] bool next_is_digit() const { return !text_.empty() && is_digit(text_.front()); }
 
   std::string_view text_;
   int year_ = -1;
@@ -225,7 +224,6 @@ std::optional<Timestamp> parse_spelled_timestamp(std::string_view text) {
   static constexpr std::array day_first{"%d %b %Y"sv, "%d-%b-%Y"sv};
   static constexpr std::array month_first{"%b %d, %Y"sv, "%b %d %Y"sv};
   // Trying every pattern on every cell would make a file of bad dates slow.
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   if (std::ranges::none_of(text, is_digit)) return std::nullopt;
   std::span<const std::string_view> patterns = month_first;
   if (is_digit(text.front())) {

@@ -5,12 +5,10 @@
 #include <array>
 #include <chrono>
 
+#include "value/digits.h"
+
 namespace headgate {
 namespace {
-
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
 
 /// Three numbers of two digits, such as `09:30:00`.
 std::optional<std::array<int, 3>> parse_digit_pairs(const char* text, char separator) {
