@@ -17,6 +17,7 @@ from typing import Any
 import inputs
 import peers
 from inputs import Input
+from scoreboard import Scoreboard
 
 TABLE = "t"
 
@@ -69,6 +70,7 @@ class Bench:
     peer_names: list[str]
     # A process for each peer, since their thread pools get in each other's way.
     peer_processes: dict[str, ProcessPoolExecutor] = field(default_factory=dict)
+    score: Scoreboard = field(default_factory=Scoreboard)
 
     def input(self, workload: str, rows: int, variant: str = "plain") -> Input:
         return Input(self.root, workload, inputs.scaled(rows, self.scale), variant)

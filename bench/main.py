@@ -23,7 +23,7 @@ import staged
 import streams
 import views
 import workers
-from harness import Bench, WrongResultError
+from harness import Bench, WrongResultError, print_table
 from inputs import VARIANTS
 from peers import PEERS
 from workloads import WORKLOADS
@@ -110,11 +110,15 @@ def main() -> None:
             print(bench.ready(file).path)
         return
     print(f"{describe_machine()}; best of {bench.repeats}.", flush=True)
-    for suite in options.suites:
-        if suite == "load":
-            loading.report(bench, selected)
-        else:
-            OTHER_SUITES[suite](bench)
+    try:
+        for suite in options.suites:
+            bench.score.suite = suite
+            if suite == "load":
+                loading.report(bench, selected)
+            else:
+                OTHER_SUITES[suite](bench)
+    finally:
+        print_table("Ratios and targets", bench.score.rows)
 
 
 if __name__ == "__main__":
