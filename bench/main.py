@@ -18,9 +18,9 @@ import folders
 import iceberg
 import loading
 import scaling
-import server
 import staged
 import streams
+import traffic
 import views
 import workers
 from harness import Bench, WrongResultError, print_table
@@ -31,7 +31,7 @@ from workloads import WORKLOADS
 BUILD = Path(__file__).resolve().parent.parent / "build"
 OTHER_SUITES = {
     **scaling.SUITES,
-    **server.SUITES,
+    **traffic.SUITES,
     **streams.SUITES,
     **folders.SUITES,
     **buckets.SUITES,
