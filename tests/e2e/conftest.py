@@ -13,6 +13,8 @@ from serving import Server
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("HEADGATE_BINARY", ROOT / "build/release/headgate"))
+# How many times as long the tests run that kill or draw at random.
+EFFORT = int(os.environ.get("HEADGATE_LONG_TESTS", "1"))
 
 
 @dataclass

@@ -1,10 +1,11 @@
 """What the tests of Kafka and API sources share."""
 
-import os
 import random
 import time
 
-KILLS = int(os.environ.get("HEADGATE_KILLS", "6"))
+from conftest import EFFORT
+
+KILLS = 6 * EFFORT
 
 INTEGER, STRING = {"type": "integer"}, {"type": "string"}
 TIME = {"type": "string", "format": "date-time"}

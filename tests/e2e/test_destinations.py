@@ -2,9 +2,9 @@
 
 import itertools
 import json
-import os
 
 import pytest
+from conftest import EFFORT
 from delivering import (
     DATE,
     INSTANT,
@@ -329,7 +329,7 @@ def test_an_outage_shows_delays_no_load_and_ends_by_itself(site, serve):
     assert site.remote() == [[1, 0, "row 1"], [2, 0, "row 2"]]
 
 
-@pytest.mark.skipif(not os.environ.get("HEADGATE_LONG_TESTS"), reason="set HEADGATE_LONG_TESTS")
+@pytest.mark.skipif(EFFORT == 1, reason="set HEADGATE_LONG_TESTS to 2 or more")
 @pytest.mark.parametrize("options", [(), ("--replace",)], ids=["load", "replace"])
 @pytest.mark.parametrize("contract", [KEYED, KEYLESS], ids=["keyed", "keyless"])
 def test_a_kill_after_any_request_loses_and_doubles_nothing(site, contract, options):

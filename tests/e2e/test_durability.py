@@ -1,6 +1,6 @@
 """Kills the real program at random, and damages what it has stored.
 
-HEADGATE_KILLS sets how many kills, and HEADGATE_SEED their seed.
+HEADGATE_SEED sets the seed of the kills.
 """
 
 import os
@@ -12,8 +12,9 @@ import subprocess
 import time
 
 import pytest
+from conftest import EFFORT
 
-KILLS = int(os.environ.get("HEADGATE_KILLS", "30"))
+KILLS = 30 * EFFORT
 SEED = int(os.environ.get("HEADGATE_SEED", "1"))
 
 

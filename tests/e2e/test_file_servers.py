@@ -9,13 +9,14 @@ from contextlib import ExitStack, closing
 
 import orders
 import pytest
+from conftest import EFFORT
 from filing import apply_source, ids, ledger, names, rows
 from peers.file_servers import PASSWORD, OpenSsh, Pyftpdlib, Vsftpd
 from serving import until
 
 pytestmark = pytest.mark.xdist_group("file_servers")
 
-KILLS = int(os.environ.get("HEADGATE_KILLS", "4"))
+KILLS = 4 * EFFORT
 ENV = {"FEED_PASSWORD": PASSWORD}
 KINDS = {
     "sftp": OpenSsh,

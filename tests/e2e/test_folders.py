@@ -9,10 +9,11 @@ from pathlib import Path
 
 import orders
 import pytest
+from conftest import EFFORT
 from filing import apply_source, ids, ledger, names, rows, until_ledger, without
 from serving import until
 
-KILLS = int(os.environ.get("HEADGATE_KILLS", "6"))
+KILLS = 6 * EFFORT
 
 
 @pytest.fixture

@@ -1,8 +1,7 @@
-"""Kills the server under traffic. HEADGATE_KILLS=200 gives the long form."""
+"""Kills the server under traffic."""
 
 import http.client
 import itertools
-import os
 import random
 import threading
 import time
@@ -10,11 +9,12 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from conftest import EFFORT
 from orders import plain
 from serving import until
 from teams import onboard
 
-KILLS = int(os.environ.get("HEADGATE_KILLS", "6"))
+KILLS = 6 * EFFORT
 ROWS = 5
 WAYS = ["folder", "queued upload", "upload", "keyed records", "records"]
 

@@ -1,4 +1,4 @@
-"""A home in real PostgreSQL and SeaweedFS. HEADGATE_SOAK=N makes N times as much trouble."""
+"""A home in real PostgreSQL and SeaweedFS."""
 
 import os
 import random
@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 import psycopg
 import pytest
-from conftest import BINARY, Headgate
+from conftest import BINARY, EFFORT, Headgate
 from peers.postgres import postgres, postgres_url  # noqa: F401
 from peers.postgres_server import PASSWORD, PostgresServer
 from peers.relay import Relay
@@ -21,7 +21,6 @@ from sharing import KEYED, PLAIN, aws, catalog, hold_up_once, load, shared, tabl
 # ruff: noqa: F811
 pytestmark = pytest.mark.xdist_group("shared_home")
 
-SOAK = int(os.environ.get("HEADGATE_SOAK", "1"))
 UNIT_TESTS = {"catalog": "*", "work": "Leases.*", "load": "Model.*"}
 
 
@@ -38,7 +37,6 @@ def start_unit_tests(postgres, tmp_path_factory):
             url, log = postgres.new_database(), folder / program
             env = bucket.env | {
                 "HEADGATE_TEST_SHARED_HOME": f"{url}?storage={bucket.url}/{program}",
-                "HEADGATE_MODEL_SEEDS": str(2 * SOAK),
                 "HEADGATE_CACHE_DIR": str(folder / "cache"),
             }
             command = [BINARY.parent / f"{program}_test", f"--gtest_filter={tests}"]
@@ -232,7 +230,7 @@ def test_workers_in_trouble_end_as_an_undisturbed_run(
     request.addfinalizer(cable.close)
     distant = Headgate(hg.folder, shared.home.replace(f":{database.port}/", f":{cable.port}/"))
     workers.append(serve(on=distant, env={"HEADGATE_CACHE_DIR": "cache-3"}))
-    chance = random.Random(SOAK)
+    chance = random.Random(EFFORT)
     names = []
 
     def feed():
@@ -251,7 +249,7 @@ def test_workers_in_trouble_end_as_an_undisturbed_run(
     def loaded(name):
         return [it for it in shared.json("loads", name) if it["status"] == "loaded"]
 
-    for _ in range(SOAK):
+    for _ in range(EFFORT):
         feed()
         chance.choice(workers[1:]).restart()
         feed()

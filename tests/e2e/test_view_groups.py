@@ -1,13 +1,10 @@
-"""Whatever happens to the inputs, a refresh gives the rows that the query itself does.
-
-HEADGATE_VIEW_SEEDS=50 tries more histories.
-"""
+"""Whatever happens to the inputs, a refresh gives the rows that the query itself does."""
 
 import collections
-import os
 import random
 
 import pytest
+from conftest import EFFORT
 from viewing import apply, send
 
 SUMS = "count(*) AS n, sum(total) AS total"
@@ -81,7 +78,7 @@ def change_something(hg, chance, landed, kind=None):
         landed.append(send(hg, "orders", records, *flags)["load"])
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("HEADGATE_VIEW_SEEDS", "1"))))
+@pytest.mark.parametrize("seed", range(EFFORT))
 def test_recomputing_groups_gives_the_rows_of_the_whole_query(hg, seed):
     chance = random.Random(seed)
     apply(hg, {name: {"sql": sql} for name, sql in VIEWS.items()})

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <map>
 #include <random>
 
+#include "base/secrets.h"
 #include "catalog/deletes.h"
 #include "catalog/snapshot.h"
 #include "load/alter.h"
@@ -295,10 +295,11 @@ class Story {
   std::map<std::string, model::Load> sent_;
 };
 
-/// Eighteen seeds give every kind of table. HEADGATE_MODEL_SEEDS asks for more.
+/// Eighteen seeds give every kind of table. A shared home is slow, and gets only two.
 TEST(Model, AgreesOnRandomStories) {
-  const char* wanted = std::getenv("HEADGATE_MODEL_SEEDS");  // NOLINT(concurrency-mt-unsafe)
-  const auto seeds = static_cast<unsigned>(wanted != nullptr ? std::stoul(wanted) : 36);
+  const std::string effort = environment_value("HEADGATE_LONG_TESTS");
+  const bool is_shared = !environment_value("HEADGATE_TEST_SHARED_HOME").empty();
+  const auto seeds = (is_shared ? 2 : 36) * (effort.empty() ? 1 : std::stoul(effort));
   for (unsigned seed = 0; seed < seeds && !HasFailure(); ++seed) {
     Story story(seed);
     for (int step = 0; step < steps_per_story && !HasFailure(); ++step) {
