@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include <bit>
 #include <utility>
 
 #include "table/parquet/packing.h"
@@ -15,6 +16,8 @@ namespace {
 constexpr std::size_t chunks_between_dictionary_trials = 4;
 /// Integers that pack into this many bits each are not worth hashing.
 constexpr std::size_t packed_bits_enough = 4;
+/// A dictionary of a whole range is worth its bytes only if the first page has so many for each.
+constexpr int values_per_range_entry = 8;
 /// DuckDB reads this many rows at once, and works on their indexes only if one page has them all.
 constexpr std::size_t vector_rows = 2048;
 
@@ -149,9 +152,19 @@ PageEncoding ColumnEncoder::encode_integers(std::span<const std::int64_t> values
   const std::size_t start = page.size();
   append_deltas(values, page);
   const std::size_t packed_bytes = page.size() - start;
-  if (chunk_rows_ > 0 || packed_bytes * 8 <= values.size() * packed_bits_enough) {
-    return PageEncoding::delta;
+  if (chunk_rows_ > 0) return PageEncoding::delta;
+
+  // Small unordered numbers take a bit less as indexes, and DuckDB groups those far faster.
+  const Int128 range = chunk_.extremes.most() - chunk_.extremes.least() + 1;
+  if (range * values_per_range_entry <= static_cast<Int128>(values.size()) &&
+      std::bit_width(static_cast<std::size_t>(range)) * values.size() <= packed_bytes * 8 &&
+      chunks_without_dictionary_ == 0 &&
+      numbers_.begin_with_range(static_cast<std::int64_t>(chunk_.extremes.least()),
+                                static_cast<std::size_t>(range)) &&
+      try_dictionary(numbers_, values)) {
+    return PageEncoding::dictionary;
   }
+  if (packed_bytes * 8 <= values.size() * packed_bits_enough) return PageEncoding::delta;
 
   if (try_dictionary(numbers_, values)) {
     // Later pages will add values, and so widen the indexes; hence the margin.

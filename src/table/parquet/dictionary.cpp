@@ -1,8 +1,10 @@
 #include "table/parquet/dictionary.h"
 
+#include <bit>
 #include <limits>
 
 #include "table/short_hash.h"
+#include "table/vectorized.h"
 
 namespace headgate {
 namespace {
@@ -27,6 +29,18 @@ bool is_same(std::string_view left, std::string_view right) {
   return is_same_text(left, right);
 }
 
+/// Whether all are among the `size` integers from `least`.
+HG_VECTORIZED bool find_in_range(std::span<const std::int64_t> values, std::uint64_t least,
+                                 std::uint64_t size, std::uint16_t* indexes) {
+  std::uint64_t outside = 0;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    const std::uint64_t index = static_cast<std::uint64_t>(values[row]) - least;
+    outside |= index >= size ? 1 : 0;
+    indexes[row] = static_cast<std::uint16_t>(index);
+  }
+  return outside == 0;
+}
+
 }  // namespace
 
 template <class Value>
@@ -35,15 +49,32 @@ Dictionary<Value>::Dictionary(std::size_t bytes_max) : bytes_max_(bytes_max) {}
 template <class Value>
 void Dictionary<Value>::clear() {
   size_ = 0;
+  range_size_ = 0;
   plain_.clear();
   offsets_.clear();
   slots_.clear();
 }
 
 template <class Value>
+bool Dictionary<Value>::begin_with_range(std::int64_t least, std::size_t count)
+  requires(std::is_integral_v<Value>)
+{
+  if (count > entry_count_max || count * sizeof(Value) > bytes_max_) return false;
+  while (size_ < count) std::ignore = add(least + static_cast<std::int64_t>(size_));
+  range_size_ = count;
+  resize_slots(std::bit_ceil(count * slots_per_entry));
+  return true;
+}
+
+template <class Value>
 bool Dictionary<Value>::encode(std::span<const Value> values, DictionaryScratch& scratch) {
   scratch.indexes.resize(values.size());
   if (values.empty()) return true;
+  if constexpr (!is_text) {
+    if (range_size_ > 0 && find_in_range(values, at(0), range_size_, scratch.indexes.data())) {
+      return true;
+    }
+  }
   const std::size_t size_before = size_;
   const std::size_t bytes_before = plain_.size();
   if (size_ == 0) {

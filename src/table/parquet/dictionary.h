@@ -29,6 +29,9 @@ class Dictionary {
   /// chunk has too many; it is then as it was before the call, but encodes no more until clear().
   [[nodiscard]] bool encode(std::span<const Value> values, DictionaryScratch& scratch);
   void clear();
+  /// Begins an empty one with `count` consecutive integers, which encode() finds by subtraction.
+  [[nodiscard]] bool begin_with_range(std::int64_t least, std::size_t count)
+    requires(std::is_integral_v<Value>);
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] Value at(std::size_t index) const {
@@ -59,6 +62,8 @@ class Dictionary {
 
   std::size_t bytes_max_;
   std::size_t size_ = 0;
+  /// So many of the first values are consecutive integers.
+  std::size_t range_size_ = 0;
   Buffer<char> plain_;
   Buffer<std::uint32_t> offsets_;
   /// Open addressing. An empty slot holds 0, so value 0 is always compared first and has no slot.

@@ -22,6 +22,9 @@ class Extremes {
   void add_texts(std::span<const std::string_view> values);
   void merge(const Extremes& other);
 
+  /// Of the integers or decimals so far.
+  [[nodiscard]] Int128 least() const { return least_; }
+  [[nodiscard]] Int128 most() const { return most_; }
   /// Nothing if there was no value, or if a text is too long to be worth keeping.
   [[nodiscard]] std::optional<ColumnBounds> bounds(const Field& field) const;
 
