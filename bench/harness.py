@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import inputs
 import peers
@@ -57,6 +57,7 @@ class Run:
     """One whole `headgate` process."""
 
     seconds: float
+    cpu_seconds: float
     peak_bytes: int
     lines: list[dict[str, Any]] = field(compare=False)
 
@@ -93,11 +94,12 @@ class Bench:
         with tempfile.TemporaryDirectory(prefix="scratch-", dir=self.root) as folder:
             yield Path(folder)
 
-    def run(self, *arguments: str | Path, status: int = 0) -> Run:
+    def run(self, *arguments: str | Path, status: int = 0, stdin: IO[bytes] | None = None) -> Run:
         command = [str(part) for part in (self.binary, *arguments)]
         with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as messages:
             start = time.perf_counter()
-            child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=out, stderr=messages)
+            source = stdin or subprocess.DEVNULL
+            child = subprocess.Popen(command, stdin=source, stdout=out, stderr=messages)
             _, wait_status, usage = os.wait4(child.pid, 0)
             seconds = time.perf_counter() - start
             child.returncode = os.waitstatus_to_exitcode(wait_status)
@@ -106,17 +108,21 @@ class Bench:
             said = messages.read().decode(errors="replace")
             expect(f"{' '.join(command)}\n{said}exit status", child.returncode, status)
             lines = [json.loads(line) for line in out] if "--json" in command else []
-        return Run(seconds, usage.ru_maxrss * 1024, lines)
+        return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, lines)
 
     def load(self, home: Path, file: Input) -> Run:
         """Loads with default settings, and checks the counts."""
-        good = file.rows - file.bad_rows
-        status = 0 if not file.bad_rows else 3 if good else 1
-        arguments = (TABLE, file.path, "--contract", file.contract, "--home", home, "--json")
+        status = 0 if not file.bad_rows else 3 if file.loaded_rows else 1
+        options = ("--contract", file.contract, "--home", home, "--json")
         os.sync()
-        run = self.run("load", *arguments, status=status)
+        if file.variant.piped:
+            with subprocess.Popen(["cat", file.path], stdout=subprocess.PIPE) as cat:
+                run = self.run("load", TABLE, "-", *options, status=status, stdin=cat.stdout)
+        else:
+            run = self.run("load", TABLE, file.path, *options, status=status)
         counts = [(line["read"], line["loaded"], line["rejected"]) for line in run.lines]
-        expect(f"{file.path}: read, loaded, rejected", counts, [(file.rows, good, file.bad_rows)])
+        wanted = (file.rows, file.loaded_rows, file.bad_rows)
+        expect(f"{file.path}: read, loaded, rejected", counts, [wanted])
         return run
 
     def query(self, home: Path, sql: str) -> Run:

@@ -1,12 +1,15 @@
 """Writes a workload's file in one of several ways. The bytes depend only on DuckDB's version."""
 
 import json
+import re
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
 
+from shape_workloads import SHAPE_WORKLOADS
 from workloads import MACROS, TIMESTAMP, WORKLOADS, Workload
 
+ALL_WORKLOADS = WORKLOADS | SHAPE_WORKLOADS
 BAD_VALUE = "unknown"
 
 
@@ -21,7 +24,11 @@ class Variant:
     shuffle_rows: bool = False
     # One row in so many has BAD_VALUE for a timestamp.
     bad_one_in: int | None = None
+    # Every key comes twice, with other values.
+    repeat_keys: bool = False
     compression: str | None = None
+    # The plain file, which Headgate reads from a pipe. The peers still get the file itself.
+    piped: bool = False
 
 
 VARIANTS = {
@@ -33,6 +40,9 @@ VARIANTS = {
     "missing": Variant(("json",), drop_fields=True),
     "shuffled": Variant(shuffle_rows=True),
     "bad": Variant(bad_one_in=100),
+    "tenth-bad": Variant(bad_one_in=10),
+    "repeated": Variant(repeat_keys=True, shuffle_rows=True),
+    "piped": Variant(piped=True),
     "gzip": Variant(compression="gzip"),
     "zstd": Variant(compression="zstd"),
     "all-bad": Variant(bad_one_in=1),
@@ -47,7 +57,7 @@ def scaled(rows: int, scale: float) -> int:
 
 @dataclass(frozen=True)
 class Input:
-    """One file under `root`, for a table of `table_rows` keys."""
+    """One file under `root`, of `table_rows` rows unless it is a sample."""
 
     root: Path
     workload_name: str
@@ -60,7 +70,7 @@ class Input:
 
     @property
     def workload(self) -> Workload:
-        return WORKLOADS[self.workload_name]
+        return ALL_WORKLOADS[self.workload_name]
 
     @property
     def variant(self) -> Variant:
@@ -75,6 +85,15 @@ class Input:
         return self.rows // self.variant.bad_one_in if self.variant.bad_one_in else 0
 
     @property
+    def superseded_rows(self) -> int:
+        return self.rows // 2 if self.variant.repeat_keys else 0
+
+    @property
+    def loaded_rows(self) -> int:
+        """The rows that an empty table ends with."""
+        return self.rows - self.bad_rows - self.superseded_rows
+
+    @property
     def columns(self) -> list[str]:
         """In the file's order."""
         return list(self.workload.columns)[:: -1 if self.variant.reverse_columns else 1]
@@ -87,7 +106,7 @@ class Input:
     @property
     def path(self) -> Path:
         folder = self.contract.parent
-        if self.variant_name != "plain":
+        if self.variant_name != "plain" and not self.variant.piped:
             folder /= self.variant_name
         if self.edition or self.sample:
             folder /= f"update-{self.rows}"
@@ -116,6 +135,9 @@ def values(file: Input) -> dict[str, str]:
         name = next(name for name, (schema, _) in columns.items() if schema == TIMESTAMP)
         is_bad = f"i % {every} = draw(i // {every}, 91, {every})"
         sql[name] = f"if({is_bad}, '{BAD_VALUE}', {sql[name]})"
+    if file.variant.repeat_keys:
+        for name in file.workload.key:
+            sql[name] = re.sub(r"\bi\b", "(i // 2)", sql[name])
     if file.variant.quote_all:
         # DuckDB never quotes a null.
         sql = {name: f"coalesce(({value})::VARCHAR, '')" for name, value in sql.items()}
@@ -124,9 +146,11 @@ def values(file: Input) -> dict[str, str]:
 
 def json_line(file: Input) -> str:
     """SQL for a line of JSON that DuckDB's own writer would not write."""
+    kinds = file.workload.kinds()
     members = []
     for salt, (name, value) in enumerate(values(file).items(), start=100):
-        member = f"""'"{name}":' || coalesce(to_json({value})::VARCHAR, 'null')"""
+        text = value if kinds[name] == "decimal" else f"to_json({value})::VARCHAR"
+        member = f"""'"{name}":' || coalesce({text}, 'null')"""
         if file.variant.drop_fields and name not in file.workload.key:
             member = f"if(draw(i, {salt}, 5) > 0, {member}, NULL)"
         members.append(member)
@@ -141,7 +165,9 @@ def copy_statement(file: Input) -> str:
     variant = file.variant
     select = ", ".join(f'{sql} AS "{name}"' for name, sql in values(file).items())
     options = f"FORMAT {file.workload.file_format}"
-    irregular = variant.crlf or variant.drop_fields or variant.vary_field_order
+    # DuckDB would write a decimal by way of a double.
+    has_decimals = "decimal" in file.workload.kinds().values()
+    irregular = variant.crlf or variant.drop_fields or variant.vary_field_order or has_decimals
     if file.workload.file_format == "json" and irregular:
         select = json_line(file)
         options = "FORMAT csv, HEADER false, QUOTE '', ESCAPE '', DELIMITER '\t'"
@@ -163,6 +189,6 @@ def write(file: Input) -> None:
     unfinished = file.path.with_name("unfinished")
     with duckdb.connect() as db:
         db.execute("SET enable_progress_bar = false")
-        db.execute(f"CREATE MACRO edition() AS {file.edition}; {MACROS}")
+        db.execute(f"CREATE MACRO edition() AS {file.edition}; {MACROS}{file.workload.setup}")
         db.execute(copy_statement(file), [str(unfinished)])
     unfinished.rename(file.path)

@@ -5,16 +5,22 @@ only duckdb-keyed keeps the key unique. Each is imported only in the process tha
 """
 
 import os
+import pickle
+import subprocess
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from inputs import BAD_VALUE, Input
+
+ENVIRONMENT = Path(__file__).resolve().parent.parent / "build/env"
 
 #                 DuckDB       ClickHouse
 TYPES = {
     "integer": ("BIGINT", "Int64"),
     "number": ("DOUBLE", "Float64"),
+    "decimal": ("DECIMAL({precision}, {scale})", "Decimal({precision}, {scale})"),
     "boolean": ("BOOLEAN", "Bool"),
     "string": ("VARCHAR", "String"),
     "object": ("JSON", "String"),
@@ -28,9 +34,13 @@ def quoted(path: Path) -> str:
     return "'" + str(path).replace("'", "''") + "'"
 
 
+def sql_types(file: Input, dialect: int) -> dict[str, str]:
+    kinds, columns = file.workload.kinds(), file.workload.columns
+    return {name: TYPES[kinds[name]][dialect].format_map(columns[name][0]) for name in file.columns}
+
+
 def duckdb_types(file: Input) -> dict[str, str]:
-    kinds = file.workload.kinds()
-    return {name: TYPES[kinds[name]][0] for name in file.columns}
+    return sql_types(file, 0)
 
 
 def duckdb_scan(file: Input) -> str:
@@ -74,6 +84,9 @@ def run_pyarrow(file: Input, out: Path) -> None:
         "date-time": pa.timestamp("us", "UTC"),
     }
     columns = {name: types.get(kind, pa.string()) for name, kind in file.workload.kinds().items()}
+    for name, (schema, _) in file.workload.columns.items():
+        if "precision" in schema:
+            columns[name] = pa.decimal128(schema["precision"], schema["scale"])
     convert = csv.ConvertOptions(column_types=columns)
     if file.bad_rows:
         # It cannot skip a row for its value, so it is told which value to take for null.
@@ -85,7 +98,7 @@ def run_pyarrow(file: Input, out: Path) -> None:
 def run_clickhouse(file: Input, out: Path) -> None:
     import chdb
 
-    types = {name: TYPES[kind][1] for name, kind in file.workload.kinds().items()}
+    types = sql_types(file, 1)
     select = "*"
     if file.variant.quote_all:
         # It cannot parse a Bool in quotes.
@@ -115,6 +128,10 @@ PEERS: dict[str, Callable[[Input, Path], None]] = {
 }
 
 
+def converters(names: Iterable[str]) -> list[str]:
+    return [name for name in names if name != KEYED]
+
+
 def can_read(peer: str, file: Input) -> bool:
     # pyarrow cannot keep a JSON object as text.
     return peer != "pyarrow" or file.workload.file_format == "csv"
@@ -126,6 +143,17 @@ def time_once(peer: str, file: Input, out: Path) -> float:
     PEERS[peer](file, out)
     with out.open("rb") as written:
         os.fsync(written.fileno())
+    return time.perf_counter() - start
+
+
+def time_process(peer: str, file: Input, out: Path) -> float:
+    """Seconds for the same in a new interpreter, which imports only that peer."""
+    program = "import peers, pickle, sys; peers.time_once(*pickle.load(sys.stdin.buffer))"
+    job = pickle.dumps((peer, file, out))
+    start = time.perf_counter()
+    subprocess.run(
+        [sys.executable, "-c", program], input=job, cwd=Path(__file__).parent, check=True
+    )
     return time.perf_counter() - start
 
 

@@ -36,6 +36,8 @@ class Workload:
     rows: int
     key: list[str]
     columns: Columns
+    # SQL that defines what the columns use, beyond MACROS.
+    setup: str = ""
 
     def contract(self) -> dict[str, object]:
         return {
