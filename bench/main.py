@@ -18,6 +18,7 @@ import folders
 import iceberg
 import loading
 import scaling
+import shapes
 import staged
 import streams
 import traffic
@@ -30,6 +31,7 @@ from workloads import WORKLOADS
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 OTHER_SUITES = {
+    "shapes": shapes.report,
     **scaling.SUITES,
     **traffic.SUITES,
     **streams.SUITES,
