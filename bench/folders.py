@@ -1,25 +1,16 @@
-"""Sources of files: a drop folder's delay, a backlog of small files, and SFTP beside OpenSSH."""
+"""Sources of files: a drop folder's delay, and a backlog of small files."""
 
 import itertools
 import json
 import os
-import shutil
 import statistics
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 
 from harness import TABLE, Bench, expect, megabytes, print_table
-from inputs import Input
-from server import HUGE_ROWS, LARGE_ROWS, SMALL_ROWS, contract, serving, small_file
-
-sys.path.append(str(Path(__file__).resolve().parent.parent / "tests/e2e/peers"))
-from file_servers import OpenSsh
-from postgres_server import SERVERS
+from server import HUGE_ROWS, SMALL_ROWS, contract, serving, small_file
 
 BACKLOG_FILES = 100_000
 
@@ -124,56 +115,7 @@ def backlog(bench: Bench) -> None:
     print_table(f"`run` on a backlog of {len(originals):,} files of {SMALL_ROWS} rows", rows)
 
 
-def pull(bench: Bench, server: OpenSsh, file: Input, age_seconds: int, **settings: str) -> float:
-    source = {
-        "url": f"sftp://{server.user}@127.0.0.1:{server.port}{server.files}",
-        "key": str(server.key),
-        "host_key": server.fingerprint,
-    }
-    with bench.scratch() as folder:
-        home = apply_source(bench, folder, file.contract, source | settings)
-        os.sync()
-        for path in (server.files, server.files / file.path.name):
-            os.utime(path, (time.time() - age_seconds,) * 2)
-        seconds = bench.run("run", "--home", home).seconds
-        bench.expect_rows(home, file.rows)
-    return seconds
-
-
-def get_and_load(bench: Bench, server: OpenSsh, file: Input) -> float:
-    with bench.scratch() as folder:
-        key = shutil.copy(server.key, folder)
-        options = ["-q", "-F/dev/null", "-oIdentityAgent=none", f"-P{server.port}", f"-i{key}"]
-        options += [f"-S{SERVERS}/bin/ssh", f"-oUserKnownHostsFile={server.known_hosts}"]
-        remote = f"{server.user}@127.0.0.1:{server.files / file.path.name}"
-        command = [str(SERVERS / "bin/sftp"), *options, remote, str(folder)]
-        os.sync()
-        start = time.perf_counter()
-        subprocess.run(command, check=True, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
-        seconds = time.perf_counter() - start
-        load = (TABLE, folder / file.path.name, "--contract", file.contract)
-        seconds += bench.run("load", *load, "--home", folder / "home").seconds
-        bench.expect_rows(folder / "home", file.rows)
-    return seconds
-
-
-def sftp(bench: Bench) -> None:
-    file = bench.ready(bench.input("users_csv", LARGE_ROWS))
-    with closing(OpenSsh()) as server:
-        server.own(Path(shutil.copy(file.path, server.files)))
-        ways: dict[str, Callable[[], float]] = {
-            "`run`, sent 10 s ago": lambda: pull(bench, server, file, 10),
-            "`run`, just sent": lambda: pull(bench, server, file, 0),
-            "just sent, `settle: 0s`": lambda: pull(bench, server, file, 0, settle="0s"),
-            "`sftp get`, then `load`": lambda: get_and_load(bench, server, file),
-        }
-        best = {name: min(way() for _ in range(bench.repeats)) for name, way in ways.items()}
-    row = {"MB": megabytes(file.path.stat().st_size)} | {n: f"{s:.2f}" for n, s in best.items()}
-    print_table("Seconds from a file on an SFTP server to a table", [row])
-
-
 SUITES: dict[str, Callable[[Bench], None]] = {
     "folder-latency": folder_latency,
     "backlog": backlog,
-    "sftp": sftp,
 }

@@ -16,6 +16,7 @@ import cqube
 import destinations
 import folders
 import iceberg
+import interfaces
 import loading
 import scaling
 import shapes
@@ -45,7 +46,7 @@ OTHER_SUITES = {
     "cqube": cqube.report,
     "iceberg": iceberg.report,
 }
-SUITES = ["load", *OTHER_SUITES]
+SUITES = ["load", "interfaces", *OTHER_SUITES]
 
 
 def some_of(names: Collection[str]) -> Callable[[str], list[str]]:
@@ -65,10 +66,15 @@ def parse_arguments() -> argparse.Namespace:
         ("--workloads", WORKLOADS, "all"),
         ("--variants", VARIANTS, "plain"),
         ("--peers", PEERS, "all"),
+        ("--ways", interfaces.WAYS, "all"),
+        ("--sizes", interfaces.SIZES, "all"),
     ]
     for option, names, default in lists:
         text = f"all, none, or some of {','.join(names)} (default: {default})"
         parser.add_argument(option, type=some_of(names), default=default, metavar="A,B", help=text)
+    parser.add_argument(
+        "--shapes", default="", metavar="REGEX", help="the shapes for `interfaces` (default: all)"
+    )
     parser.add_argument("--scale", type=float, default=1.0, help="share of the rows (default: 1)")
     parser.add_argument("--repeats", type=int, default=3, help="(default: 3)")
     parser.add_argument(
@@ -117,6 +123,8 @@ def main() -> None:
             bench.score.suite = suite
             if suite == "load":
                 loading.report(bench, selected)
+            elif suite == "interfaces":
+                interfaces.report(bench, options.ways, options.shapes, options.sizes)
             else:
                 OTHER_SUITES[suite](bench)
     finally:

@@ -42,9 +42,13 @@ class Server:
     def url(self) -> str:
         return f"http://127.0.0.1:{self.port}"
 
-    def request(self, method: str, path: str, body: bytes | Path | None = None) -> list[Any]:
+    def request(
+        self, method: str, path: str, body: bytes | Path | None = None, content_type: str = ""
+    ) -> list[Any]:
         with closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
             headers = {"Authorization": f"Bearer {self.token}"}
+            if content_type:
+                headers["Content-Type"] = content_type
             if isinstance(body, Path):
                 headers["Content-Length"] = str(body.stat().st_size)
                 connection.request(method, path, headers=headers)
@@ -71,9 +75,11 @@ class Server:
             (load,) = self.request("GET", f"/v1/loads/{load['load']}?wait=true")
         return int(load["loaded"])
 
+    def sql(self, query: str) -> list[Any]:
+        return self.request("POST", "/v1/sql", json.dumps({"sql": query}).encode())
+
     def rows(self, table: str) -> int:
-        query = json.dumps({"sql": f"SELECT count(*) AS n FROM prod.bench.{table}"})
-        return int(self.request("POST", "/v1/sql", query.encode())[0]["n"])
+        return int(self.sql(f"SELECT count(*) AS n FROM prod.bench.{table}")[0]["n"])
 
     def memory_bytes(self) -> int:
         """Resident, but for the files that it maps."""
