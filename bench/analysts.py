@@ -11,7 +11,8 @@ from harness import TABLE, Bench, expect, print_table, progress
 from inputs import Input
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests/e2e/peers"))
-from postgres_server import SERVERS, PostgresServer
+from loopback import SERVERS
+from postgres_server import PostgresServer
 
 ROWS = 30_000_000
 FETCHED_ROWS = 1_000_000

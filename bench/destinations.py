@@ -16,7 +16,8 @@ from inputs import Input
 from workloads import WORKLOADS
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests/e2e/peers"))
-from postgres_server import SERVERS, PostgresServer
+from loopback import SERVERS
+from postgres_server import PostgresServer
 
 SMALL_LOADS = 20
 SMALL_LOAD_ROWS = 10

@@ -4,9 +4,10 @@ import gzip
 import json
 
 import pytest
+from peers.loopback import free_ports
 from peers.s3 import s3, s3_proxy  # noqa: F401
 from peers.s3_proxy import DROP, Cut, Reply
-from peers.s3_server import KEY_ID, SECRET, free_ports
+from peers.s3_server import KEY_ID, SECRET
 from serving import until
 
 # ruff: noqa: F811

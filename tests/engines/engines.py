@@ -2,12 +2,12 @@
 
 import json
 import os
-import socket
 import subprocess
 import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from loopback import free_ports
 from serving import until
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -73,8 +73,7 @@ def ask_trino(url, sql):
 def trino(folder, catalog):
     """Yields its URL. `catalog` holds the properties of its one catalog, `headgate`."""
     installed = ENGINES / "opt/trino-server"
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    (port,) = free_ports(1)
     url = f"http://127.0.0.1:{port}"
     (folder / "etc/catalog").mkdir(parents=True)
     lines = "".join(f"{name}={value}\n" for name, value in catalog.items())

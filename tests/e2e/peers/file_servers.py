@@ -8,15 +8,13 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
-# The benchmarks use this too, and have another module called `peers`.
-sys.path.append(str(Path(__file__).resolve().parent))
 from certificates import make_certificate
 from debian_packages import unpacked
-from postgres_server import SERVERS, reachable_programs, unprivileged
+from loopback import SERVERS, free_ports, wait_for
+from postgres_server import reachable_programs, unprivileged
 
 PASSWORD = "feed-secret-4711"
 
@@ -41,8 +39,7 @@ class FileServer:
         #: Where a login begins.
         self.files = self.folder / "files"
         self.files.mkdir()
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port: int = probe.getsockname()[1]
+        self.port = free_ports(1)[0]
         self._command, self._environment = self._set_up()
         for path in (self.folder, *self.folder.iterdir()):
             self.own(path)
@@ -74,12 +71,11 @@ class FileServer:
                 stderr=log,
                 **(unprivileged() if self.drops_root else {}),
             )
-        deadline = time.monotonic() + 60
-        while self._process.poll() is None and time.monotonic() < deadline:
-            with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
-                return
-            time.sleep(0.01)
-        raise RuntimeError((self.folder / "log").read_text())
+        wait_for(self._process, self._is_listening, self.folder / "log")
+
+    def _is_listening(self) -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
     def signal(self, number: int) -> None:
         """Sends it to the server and its sessions."""

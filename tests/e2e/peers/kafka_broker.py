@@ -4,23 +4,19 @@ import fcntl
 import itertools
 import os
 import shutil
-import socket
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from certificates import make_certificate
 from confluent_kafka import KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, OffsetSpec
 from confluent_kafka.cimpl import NewPartitions, NewTopic
-
-# The benchmarks use this too, and have another module called `peers`.
-sys.path.append(str(Path(__file__).resolve().parent))
-from certificates import make_certificate
+from loopback import free_ports
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[2] / "build"
@@ -59,17 +55,17 @@ def fetch_jars(name: str = "kafka") -> Path:
 
 
 class Broker:
-    """Its one certificate also serves as the authority, and as the clients' own."""
+    """Its one certificate also serves as the authority, and as the clients' own.
 
-    def __init__(self, jvm_flags: Iterable[str] = QUICK_JVM) -> None:
-        self.jvm_flags = jvm_flags
+    It is node 1 and its own controller, unless it `joins` such a broker as node 2.
+    """
+
+    def __init__(self, jvm_flags: Iterable[str] = QUICK_JVM, joins: "Broker | None" = None) -> None:
+        self.jvm_flags, self.joins = jvm_flags, joins
         self.folder = Path(tempfile.mkdtemp(prefix="kafka-"))
         self.certificate, self.key = make_certificate(self.folder)
-        with ExitStack() as held:
-            probes = {
-                n: held.enter_context(socket.create_server(("127.0.0.1", 0))) for n in LISTENERS
-            }
-            self.addresses = {n: f"127.0.0.1:{s.getsockname()[1]}" for n, s in probes.items()}
+        ports = zip(LISTENERS, free_ports(len(LISTENERS)), strict=True)
+        self.addresses = {name: f"127.0.0.1:{port}" for name, port in ports}
         self.client_settings: dict[str, Any] = {
             "bootstrap.servers": self.addresses["PLAIN"],
             "enable.metrics.push": False,
@@ -82,18 +78,20 @@ class Broker:
 
     def _configure(self) -> None:
         (self.folder / "store.pem").write_text(self.key.read_text() + self.certificate.read_text())
-        listeners = ",".join(f"{name}://{address}" for name, address in self.addresses.items())
+        own = [name for name in LISTENERS if not self.joins or name != "CONTROLLER"]
+        listeners = ",".join(f"{name}://{self.addresses[name]}" for name in own)
+        node = 2 if self.joins else 1
         module = "org.apache.kafka.common.security"
         settings = {
-            "process.roles": "broker,controller",
-            "node.id": 1,
+            "process.roles": "broker" if self.joins else "broker,controller",
+            "node.id": node,
             "log.dirs": self.folder / "data",
             "listeners": listeners,
             "advertised.listeners": listeners,
             "listener.security.protocol.map": ",".join(f"{n}:{p}" for n, p in LISTENERS.items()),
             "inter.broker.listener.name": "PLAIN",
             "controller.listener.names": "CONTROLLER",
-            "controller.quorum.voters": f"1@{self.addresses['CONTROLLER']}",
+            "controller.quorum.voters": f"1@{(self.joins or self).addresses['CONTROLLER']}",
             "ssl.keystore.type": "PEM",
             "ssl.keystore.location": self.folder / "store.pem",
             "ssl.truststore.type": "PEM",
@@ -121,8 +119,8 @@ class Broker:
         # What `kafka-storage format` writes, without starting Java once more.
         (self.folder / "data").mkdir()
         (self.folder / "data/meta.properties").write_text(
-            "version=1\nnode.id=1\ncluster.id=aGVhZGdhdGUtdGVzdHMtMQ\n"
-            "directory.id=aGVhZGdhdGUtdGVzdHMtMg\n"
+            f"version=1\nnode.id={node}\ncluster.id=aGVhZGdhdGUtdGVzdHMtMQ\n"
+            f"directory.id=aGVhZGdhdGUtdGVzdHM{node}Mg\n"
         )
 
     def start(self) -> None:
@@ -177,9 +175,10 @@ class Broker:
     def url(self, topic: str, listener: str = "PLAIN") -> str:
         return f"kafka://{self.addresses[listener]}/{topic}"
 
-    def new_topic(self, partitions: int = 1, name: str | None = None) -> str:
+    def new_topic(self, partitions: int = 1, name: str | None = None, **options: Any) -> str:
         name = name or f"topic{next(self._topic_numbers)}"
-        self._wait(lambda: self.admin.create_topics([NewTopic(name, partitions)])[name].result())
+        wanted = [NewTopic(name, partitions, **options)]
+        self._wait(lambda: self.admin.create_topics(wanted)[name].result())
         self._wait_for_partitions(name, partitions)
         return name
 

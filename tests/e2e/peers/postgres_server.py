@@ -5,15 +5,14 @@ import os
 import pwd
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
-import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-SERVERS = Path(__file__).resolve().parents[3] / "build/servers"
+from loopback import SERVERS, free_ports, wait_for
+
 USER = "headgate"
 PASSWORD = "pg-secret-4711"
 
@@ -49,8 +48,7 @@ class PostgresServer:
         if account := unprivileged():
             os.chown(self.folder, account["user"], account["group"])
         self._programs = reachable_programs(self.folder)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port: int = probe.getsockname()[1]
+        self.port = free_ports(1)[0]
         self._settings = {
             "port": str(self.port),
             "listen_addresses": "127.0.0.1",
@@ -86,11 +84,7 @@ class PostgresServer:
         options = (f"--{name}={value}" for name, value in self._settings.items())
         self._process = self._launch("postgres", *options)
         probe = [str(SERVERS / "bin/pg_isready"), "--quiet", "--dbname", self.url()]
-        deadline = time.monotonic() + 120
-        while subprocess.call(probe) != 0:
-            if self._process.poll() is not None or time.monotonic() > deadline:
-                raise RuntimeError(f"PostgreSQL did not start:\n{self.log()}")
-            time.sleep(0.05)
+        wait_for(self._process, lambda: subprocess.call(probe) == 0, self.folder / "log")
 
     def stop(self, crash: bool = False) -> None:
         """Ends every connection. After a crash, the next start recovers from the log."""

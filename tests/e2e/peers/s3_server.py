@@ -4,21 +4,18 @@ import itertools
 import json
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
+from loopback import SERVERS, free_ports, wait_for
 
-SERVERS = Path(__file__).resolve().parents[3] / "build/servers"
 WEED = os.environ.get("HEADGATE_TEST_WEED", SERVERS / "bin/weed")
 KEY_ID = "test-key-id"
 SECRET = "s3-secret-4711"
@@ -36,12 +33,6 @@ def aws_env(endpoint: str) -> dict[str, str]:
         "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
         "AWS_EC2_METADATA_DISABLED": "true",
     }
-
-
-def free_ports(count: int) -> list[int]:
-    with ExitStack() as held:
-        probes = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [probe.getsockname()[1] for probe in probes]
 
 
 class Bucket:
@@ -129,13 +120,7 @@ class Server:
                 self._command, cwd=self.folder, env=env, stdout=log, stderr=log
             )
         client = self.client("s3", attempts=1)
-        deadline = time.monotonic() + 120
-        while not self._is_ready(client):
-            if self.process.poll() is not None or time.monotonic() > deadline:
-                self.stop()
-                said = (self.folder / "log").read_text(errors="replace")[-4000:]
-                raise RuntimeError(f"{self._command[0]} did not start:\n{said}")
-            time.sleep(0.1)
+        wait_for(self.process, lambda: self._is_ready(client), self.folder / "log")
 
     @staticmethod
     def _is_ready(client: Any) -> bool:
