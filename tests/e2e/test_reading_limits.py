@@ -1,6 +1,7 @@
 """Both sides of each limit, under a cap on memory."""
 
 import gzip
+import os
 import resource
 import struct
 
@@ -42,6 +43,22 @@ def test_record_size(hg, extension):
 def test_one_endless_line(hg, extension, start):
     four_gib = gzip.compress(start) + gzip.compress(b"x" * (4 << 20)) * 1024
     assert "16 MiB" in load(hg, hg.write(f"a.{extension}.gz", four_gib), 1)["message"]
+
+
+def test_memory_does_not_grow_with_a_file(hg):
+    lines = (f"{n if n % 10 else 'bad'},{n * 7919:050}\n" for n in range(300_000))
+    member = gzip.compress("".join(lines).encode(), 1)
+    hg.write("contract.json", CONTRACT)
+
+    def peak(members):
+        file = hg.write(f"{members}.csv.gz", gzip.compress(b"id,v\n") + member * members)
+        with hg.start("load", "t", file, "--contract", "contract.json", "--threads", 2) as process:
+            status, usage = os.wait4(process.pid, 0)[1:]
+        assert os.waitstatus_to_exitcode(status) == 3
+        return usage.ru_maxrss << 10
+
+    # 17 MB, and 850 MB.
+    assert peak(50) < peak(1) + (100 << 20)
 
 
 def test_an_open_quote_is_given_up_at_the_record_limit(hg):
