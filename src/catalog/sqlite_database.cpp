@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -22,6 +23,12 @@ int wait_while_busy(void* /*unused*/, int attempts) {
   if (attempts >= attempts_max) return 0;
   std::this_thread::sleep_for(std::chrono::microseconds(std::min(100 * (attempts + 1), 5000)));
   return 1;
+}
+
+/// A catalog holds credentials. SQLite takes an empty file as new, and gives its logs the same
+/// mode. It is not opened here, since closing it would release the process's locks on it.
+void make_private_file(const std::string& path) {
+  if (path != ":memory:") ::mknod(path.c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
 }
 
 struct Bind {
@@ -87,6 +94,7 @@ class SqliteDatabase final : public Database {
   }
 
   Status open(bool create) {
+    if (create) make_private_file(name());
     const int flags =
         SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
     if (sqlite3_open_v2(name().c_str(), &connection_, flags, nullptr) != SQLITE_OK)
@@ -154,6 +162,7 @@ class SqliteDatabase final : public Database {
 
   Status copy_to(const std::string& path) override {
     HG_TRY(run_script("PRAGMA synchronous = FULL"));
+    make_private_file(path);
     return run("VACUUM INTO $1", {path});
   }
 

@@ -90,7 +90,7 @@ Result<Exit> run_test(Invocation& call) {
   const TableName name = *HG_TRY(source_kind().plan(definition)).front().table;
   const Table table = HG_TRY(get_table(home.catalog(), name));
   const auto source = HG_TRY(make_source(definition));
-  const std::vector<Arrival> arrivals = HG_TRY(source->sample(home));
+  const std::vector<Arrival> arrivals = HG_TRY(source->sample(home, std::max(rows, 1UZ)));
 
   const auto writer = HG_TRY(call.writer());
   std::vector<std::string> names;

@@ -200,12 +200,19 @@ class Exchange {
     if (request_.write_body && reply_.is_success()) {
       ours_ = request_.write_body(reply_, std::string_view(bytes));
     } else if (reply_.body.size() + bytes.size() <= request_.reply_bytes_max) {
+      if (reply_.body.empty()) reply_.body.reserve(announced_bytes());
       reply_.body += std::string_view(bytes);
     } else {
       ours_ = fail(Errc::bad_input, fmt::format("the reply of {} is over the limit of {} bytes.",
                                                 url_.authority(), request_.reply_bytes_max));
     }
     return ours_ ? bytes.size() : CURL_WRITEFUNC_ERROR;
+  }
+
+  [[nodiscard]] std::size_t announced_bytes() const {
+    curl_off_t length = 0;
+    curl_easy_getinfo(transfer_, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+    return std::min<std::size_t>(std::max<curl_off_t>(length, 0), request_.reply_bytes_max);
   }
 
   std::size_t give_body(std::span<char> into) {

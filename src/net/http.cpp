@@ -10,6 +10,7 @@
 
 #include "base/secrets.h"
 #include "net/connection.h"
+#include "net/trust_store.h"
 
 namespace headgate {
 namespace {
@@ -91,7 +92,7 @@ std::optional<Micros> parse_http_date(std::string_view text) {
 class HttpClient::Pool {
  public:
   explicit Pool(HttpOptions options) : options_(std::move(options)) {
-    if (options_.ca_file.empty()) options_.ca_file = environment_value("SSL_CERT_FILE");
+    if (options_.ca_file.empty()) options_.ca_file = environment_value(trust_store_variable);
   }
 
   Result<HttpReply> exchange(const Url& url, const HttpRequest& request) {

@@ -52,10 +52,6 @@ std::size_t PostgresResult::rows() const {
   return static_cast<std::size_t>(PQntuples(result_.get()));
 }
 
-std::size_t PostgresResult::columns() const {
-  return static_cast<std::size_t>(PQnfields(result_.get()));
-}
-
 std::optional<std::string_view> PostgresResult::cell(std::size_t row, std::size_t column) const {
   const auto tuple = static_cast<int>(row);
   const auto field = static_cast<int>(column);

@@ -24,7 +24,6 @@ class PostgresResult {
   explicit PostgresResult(pg_result* result = nullptr);
 
   [[nodiscard]] std::size_t rows() const;
-  [[nodiscard]] std::size_t columns() const;
   /// In the text format; nothing for null. It lasts as long as the result.
   [[nodiscard]] std::optional<std::string_view> cell(std::size_t row, std::size_t column) const;
   [[nodiscard]] bool is_bytea(std::size_t column) const;

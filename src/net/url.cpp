@@ -7,10 +7,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <memory>
 
 #include "base/secrets.h"
+#include "base/whole_number.h"
 #include "value/text.h"
 
 namespace headgate {
@@ -30,13 +30,6 @@ std::string_view cut_after(std::string_view& text, char mark) {
   return rest;
 }
 
-template <class T>
-std::optional<T> whole_number(std::string_view digits, int base) {
-  T number = 0;
-  const auto [end, fault] = std::from_chars(digits.begin(), digits.end(), number, base);
-  return fault == std::errc() && end == digits.end() ? std::optional(number) : std::nullopt;
-}
-
 bool read_host_and_port(std::string_view text, Url& url) {
   std::string_view port;
   if (text.starts_with('[')) {
@@ -50,7 +43,7 @@ bool read_host_and_port(std::string_view text, Url& url) {
     if (!is_made_of(text, "-._~%")) return false;
   }
   url.host = text;
-  if (!port.empty()) url.port = whole_number<std::uint16_t>(port, 10);
+  if (!port.empty()) url.port = parse_whole<std::uint16_t>(port);
   return port.empty() || url.port;
 }
 

@@ -7,7 +7,7 @@
 #include "service/drop_folder.h"
 #include "source/files/erased_copies.h"
 #include "source/files/file_source.h"
-#include "work/settings.h"
+#include "source/former_sources.h"
 
 namespace headgate {
 
@@ -18,7 +18,7 @@ Result<ErasedCopies> erase_kept_copies(const Home& home, const Table& table,
     const Status searched = [&]() -> Status {
       const std::unique_ptr<Source> source = HG_TRY(std::move(made));
       auto* files = dynamic_cast<FileSource*>(source.get());
-      if (files == nullptr) return fail(Errc::usage, "it no longer reads files.");
+      if (files == nullptr) return {};  // It did once, and is also searched as it was then.
       const Shelves& shelves = *HG_TRY(files->shelves());
       for (std::string& path : HG_TRY(erase_copies(home, table, shelves, key, workers))) {
         erased.removed.push_back(std::move(path));
@@ -35,12 +35,8 @@ Result<ErasedCopies> erase_kept_copies(const Home& home, const Table& table,
   for (const DropFolder& folder : HG_TRY(list_drop_folders(catalog, true))) {
     if (folder.table == table.name) search(folder.source(), folder.open(home));
   }
-  for (const Definition& definition : HG_TRY(list_definitions(catalog, source_kind().name))) {
-    const std::string job = definition.kind + '/' + definition.name;
-    const std::string name = HG_TRY(HG_TRY(Settings::of(definition)).required_text("table"));
-    if (TableName::parse(name) == table.name && HG_TRY(Shelves::has_copies(catalog, job))) {
-      search(job, make_source(definition));
-    }
+  for (const Definition& definition : HG_TRY(sources_with_copies(catalog, table.name))) {
+    search(definition.kind + '/' + definition.name, make_source(definition));
   }
   if (auto copies = HG_TRY(cqube::describe_copies(home, table.name))) {
     erased.unreached.push_back(*std::move(copies));

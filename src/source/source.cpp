@@ -8,6 +8,7 @@
 #include "base/secrets.h"
 #include "source/api/api_source.h"
 #include "source/files/file_source.h"
+#include "source/former_sources.h"
 #include "source/kafka/kafka_source.h"
 #include "source/s3/bucket_source.h"
 #include "value/text.h"
@@ -68,6 +69,13 @@ Result<std::vector<JobPlan>> plan_source(const Definition& definition) {
   return std::vector{std::move(plan)};
 }
 
+Result<std::vector<std::string>> install_sources(const Home& home,
+                                                 const std::vector<Definition>& wanted,
+                                                 bool dry_run) {
+  if (!dry_run) HG_TRY(keep_former_sources(home, wanted));
+  return {};
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Source>> make_source(const Definition& definition) {
@@ -87,7 +95,7 @@ Result<std::unique_ptr<Source>> make_source(const Definition& definition) {
 }
 
 DefinitionKind source_kind() {
-  return {.name = "source", .section = "sources", .plan = plan_source};
+  return {.name = "source", .section = "sources", .plan = plan_source, .install = install_sources};
 }
 
 }  // namespace headgate

@@ -32,8 +32,10 @@ class Source : public Job {
   /// Whether its turns honour Turn::shard, so that every server may work a part of it.
   [[nodiscard]] virtual bool can_be_shared() const { return false; }
 
-  /// For `source test`: connects and gives a little of what is there, taking and moving nothing.
-  [[nodiscard]] virtual Result<std::vector<Arrival>> sample(const Home& home) = 0;
+  /// For `source test`: connects and gives at least `records`, if there are so many, taking and
+  /// moving nothing.
+  [[nodiscard]] virtual Result<std::vector<Arrival>> sample(const Home& home,
+                                                            std::size_t records) = 0;
   /// For `source reset`, while no turn runs. `to` is empty or what `--to` gave. Says what the next
   /// turn will do.
   [[nodiscard]] virtual Result<std::string> reset(const Home& home, const std::string& to) = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <string>
 #include <string_view>
 
 #include "work/settings.h"
@@ -13,6 +14,13 @@ namespace headgate {
                                                std::initializer_list<std::string_view> keys) {
   const auto* given = std::ranges::find_if(keys, [&](auto key) { return settings.has(key); });
   return given == keys.end() ? *keys.begin() : *given;
+}
+
+/// The text under any of a setting's names.
+[[nodiscard]] inline Result<std::string> text_or(const Settings& settings,
+                                                 std::initializer_list<std::string_view> keys,
+                                                 std::string otherwise = "") {
+  return HG_TRY(settings.text(spelling(settings, keys))).value_or(std::move(otherwise));
 }
 
 }  // namespace headgate

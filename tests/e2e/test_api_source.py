@@ -4,10 +4,12 @@ import base64
 import gzip
 import json
 import random
+import re
 import ssl
 import time
 from contextlib import ExitStack, closing
 from email.utils import formatdate
+from urllib.parse import urlencode
 
 import pytest
 from peers.certificates import make_certificate
@@ -289,6 +291,54 @@ def test_a_rotated_refresh_token_outlives_a_failed_run_and_a_reset(hg, api):
     assert len(issuer.grants) == 4
     issuer.refresh_token = "refresh-anew"
     hg.run("run", env={"REFRESH": "refresh-anew"})
+
+
+def test_stored_credentials_stay_in_a_private_catalog(hg, api, serve):
+    issuer = Issuer(lambda _: FIVE)
+    api(issuer, auth={"oauth2": {**CLIENT, "refresh_token": "refresh-first"}})
+    said = hg.run("run").stderr
+    stage = "s URL = 's3://b' CREDENTIALS = (AWS_KEY_ID = 'k' AWS_SECRET_KEY = 'stage-secret')"
+    said += hg.run("sql", f"CREATE STAGE {stage}; DESC STAGE s; SHOW STAGES").stdout
+    hg.run("backup", "copy", umask=0o002)
+    server = serve()
+    said += "".join(server.get(path).text for path in ("/v1/status", "/metrics"))
+    for view in ("loads", "audit"):
+        said += hg.run("sql", f"FROM headgate.{view}").stdout
+    for command in (("status",), ("audit",), ("apply", "headgate.yaml")):
+        said += str(hg.run("--json", *command))
+    server.stop()
+
+    secrets = ["stage-secret", "client secret", issuer.refresh_token]
+    assert not re.search("stage-secret|client secret|refresh-", said + server.log)
+    files = [p for home in (hg.home, hg.folder / "copy") for p in home.rglob("*") if p.is_file()]
+    holders = [p for p in files if any(secret.encode() in p.read_bytes() for secret in secrets)]
+    assert {p.parent.name for p in holders} == {"home", "copy"}
+    assert {(p.name[:7], p.stat().st_mode & 0o777) for p in holders} == {("catalog", 0o600)}
+
+
+def test_a_key_in_the_url_is_in_no_archive_or_message(hg, start_api):
+    def answer(request):
+        link = f"/items?{urlencode(request.query)}"
+        if request.query["page"] == "3":
+            return Reply({"refused": link}, 403)
+        return {"data": page_of(FIVE, request), "self": link}
+
+    server = start_api(answer)
+    source = {"url": f"{server.url}/items?api_key=first%2Fsecret", "paging": PAGES}
+    apply(hg, {**source, "records": "/data", "params": {"access_token": "second-secret"}})
+    assert "secret" not in failure(hg) + json.dumps(health(hg))
+    assert server.requests[0].query["api_key"] == "first/secret"
+    (archive,) = (hg.home / "replies").glob("*/*")
+    heads = [json.loads(line) for line in archive.read_text().splitlines()[::2]]
+    assert [head["url"] for head in heads] == [f"{server.url}/items?page={n}" for n in (1, 2, 3)]
+    assert "secret" not in archive.read_text()
+
+
+def test_source_test_pages_on_for_as_many_rows_as_are_asked_for(hg, api):
+    records = [{"id": number} for number in range(100)]
+    server = api(lambda request: page_of(records, request, size=15), paging=PAGES)
+    assert len(hg.json("source", "test", "s", "--rows", 40)) == 40
+    assert len(server.requests) == 3
 
 
 def test_a_token_that_expires_during_a_wait_is_renewed_and_the_page_repeated(hg, api):

@@ -164,6 +164,28 @@ def test_a_file_that_the_servers_clock_shows_to_be_old_does_not_wait(hg, feed, s
     assert ledger(hg) == [("old/a.csv", "loaded")]
 
 
+@only("sftp")
+@pytest.mark.parametrize("successor", [None, "another server", "another table"])
+def test_erase_reaches_what_a_former_source_put_away(hg, feed, successor):
+    feed.apply(orders.keyed(), processed=f"{feed.path}/done")
+    feed.put("a.csv", rows(1))
+    feed.put("b.csv", rows(2))
+    feed.run()
+    sources = {
+        None: {},
+        "another server": {"in": {"table": "t", "url": "here", "processed": "there"}},
+        "another table": {"in": {**feed.settings, "table": "u"}},
+    }
+    tables = {name: {"contract": "contract.json"} for name in "tu"}
+    hg.run("apply", hg.write("headgate.yaml", {"tables": tables, "sources": sources[successor]}))
+    hg.run("apply", "headgate.yaml")
+    (report,) = hg.json("erase", "t", "--key", "2", env=ENV)
+    assert (report["removed_files"], names(feed.top)) == (
+        [f"{feed.path}/done/b.csv"],
+        ["done/a.csv"],
+    )
+
+
 def test_a_wrong_password_or_folder_fails_the_run(hg, feed):
     feed.apply(password="wrong-4711")
     said = feed.run(status=1).stderr

@@ -1,8 +1,11 @@
 """Kafka sources, against a real broker."""
 
+import itertools
 import json
+import os
 import random
 import time
+from contextlib import closing
 
 import pytest
 from confluent_kafka import Producer, TopicPartition
@@ -258,6 +261,12 @@ def test_source_test_shows_rows_and_takes_none(hg, topic):
     assert [load["read"] for load in hg.json("run", status=3)] == [2]
 
 
+def test_source_test_shows_as_many_rows_as_are_asked_for(hg, topic):
+    topic(partitions=3).spread(range(90), 3)
+    for asked, shown in ((1, 1), (70, 70), (200, 90)):
+        assert len({row["id"] for row in hg.json("source", "test", "s", "--rows", asked)}) == shown
+
+
 def test_tls_and_sasl(hg, broker):
     scram = ScramCredentialInfo(ScramMechanism.SCRAM_SHA_512, 4096)
     upsertion = UserScramCredentialUpsertion(USER, scram, PASSWORD.encode())
@@ -365,3 +374,31 @@ def test_kills_of_headgate_and_of_the_broker_give_the_undisturbed_table(hg, topi
     assert rows(hg, "file, line", "t$rejects") == rows(calm, "file, line", "t$rejects")
     assert hg.value("SELECT sum(read)::BIGINT FROM headgate.loads") == 30_000
     hg.run("verify")
+
+
+@pytest.mark.skipif(not os.environ.get("HEADGATE_LONG_TESTS"), reason="set HEADGATE_LONG_TESTS")
+def test_a_change_of_leader_loses_and_doubles_nothing(hg, serve):
+    with closing(Broker()) as first, closing(Broker(joins=first)) as second:
+        name = first.new_topic(2, replica_assignment=[[2, 1], [1, 2]])
+        apply(hg, {"url": first.url(name), "batch_age": "20ms"}, NO_KEY)
+        server = serve()
+        producer = Producer({**first.client_settings, "enable.idempotence": True})
+        numbers = itertools.count()
+
+        def sends_and_is_led_by(node):
+            for number in itertools.islice(numbers, 100):
+                producer.produce(name, json.dumps({"id": number}), partition=number % 2)
+            return first.admin.list_topics(name).topics[name].partitions[0].leader == node
+
+        until(lambda: sends_and_is_led_by(2) and counts(hg)[0] > 0)
+        second.process.terminate()
+        until(lambda: sends_and_is_led_by(1) and second.process.poll() is not None)
+        assert producer.flush(120) == 0
+        sent = next(numbers)
+        until(lambda: counts(hg)[1] == sent)
+        assert counts(hg) == (sent, sent)
+        assert hg.value("SELECT count(DISTINCT (_file, _line)) FROM t$lineage") == sent
+        server.stop()
+
+        first.send(name, [{"value": json.dumps({"id": sent})}])
+        assert [load["loaded"] for load in hg.json("run")] == [1]

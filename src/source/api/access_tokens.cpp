@@ -5,27 +5,20 @@
 #include <algorithm>
 
 #include "base/secrets.h"
+#include "base/steady_clock.h"
 #include "catalog/states.h"
 #include "net/crypto.h"
-#include "value/json_document.h"
+#include "net/json_lookup.h"
 #include "value/numbers.h"
 #include "value/text.h"
 
 namespace headgate {
 namespace {
 
-using std::chrono::steady_clock;
-
 /// The hash of the configured token, and then the token that has taken its place.
 constexpr std::string_view rotated_key = "oauth/refresh";
 /// The hash of a token that must not be presented again.
 constexpr std::string_view refused_key = "oauth/refused";
-
-std::optional<std::string> field_of(const HttpReply& reply, const std::string& name) {
-  JsonDocument document;
-  if (!document.parse(reply.body)) return std::nullopt;
-  return JsonPlace::of(name).text_in(document.root());
-}
 
 Status store(const Home& home, const std::string& job, std::string_view key,
              std::string_view value) {
@@ -43,7 +36,7 @@ std::unexpected<Error> grant_refused() {
 }  // namespace
 
 Result<std::string> AccessTokens::get(const Home& home, const HttpClient& http) {
-  if (!token_.empty() && steady_clock::now() < renew_at_) return token_;
+  if (!token_.empty() && steady_now() < renew_at_) return token_;
   if (settings_.refresh_token.empty()) {
     HG_TRY(take(HG_TRY(request(http, {{"grant_type", "client_credentials"}}))));
   } else {
@@ -68,14 +61,15 @@ Status AccessTokens::refresh(const Home& home, const HttpClient& http) {
   }
   const HttpReply reply =
       HG_TRY(request(http, {{"grant_type", "refresh_token"}, {"refresh_token", token}}));
-  if (field_of(reply, "error") == "invalid_grant") {
+  if (text_in_json(reply.body, "error") == "invalid_grant") {
     HG_TRY(store(home, job_, refused_key, sha256(token)));
     return grant_refused();
   }
-  const auto heir = HG_TRY(take(reply));
-  if (!heir || heir == token) return {};
-  keep_secret(*heir);
-  Status stored = store(home, job_, rotated_key, origin + *heir);
+  HG_TRY(take(reply));
+  const std::string heir = text_in_json(reply.body, "refresh_token");
+  if (heir.empty() || heir == token) return {};
+  keep_secret(heir);
+  Status stored = store(home, job_, rotated_key, origin + heir);
   if (!stored) forget();
   return stored;
 }
@@ -106,26 +100,24 @@ Result<HttpReply> AccessTokens::request(const HttpClient& http, NamedValues form
   return http.send(request);
 }
 
-Result<std::optional<std::string>> AccessTokens::take(const HttpReply& reply) {
-  const auto token = field_of(reply, "access_token");
-  if (!reply.is_success() || !token) {
+Status AccessTokens::take(const HttpReply& reply) {
+  const std::string token = text_in_json(reply.body, "access_token");
+  if (!reply.is_success() || token.empty()) {
+    const std::string why = text_in_json(reply.body, "error");
     return fail(
         reply.is_transient() ? Errc::unavailable : Errc::refused,
         fmt::format("token_url answered {} with no access token ({}). Check client_id, "
                     "client_secret and client_auth.",
-                    reply.status,
-                    printable(redact(field_of(reply, "error").value_or("no reason given")))));
+                    reply.status, why.empty() ? "no reason given" : printable(redact(why))));
   }
-  token_ = *token;
+  token_ = token;
   keep_secret(token_);
   constexpr double seconds_max = 365 * 86'400;
-  const double seconds =
-      std::clamp(parse_double(field_of(reply, "expires_in").value_or("")).value_or(seconds_max),
-                 0.0, seconds_max);
+  const double seconds = std::clamp(
+      parse_double(text_in_json(reply.body, "expires_in")).value_or(seconds_max), 0.0, seconds_max);
   const double margin = std::min(60.0, seconds / 10);
-  renew_at_ = steady_clock::now() +
-              std::chrono::milliseconds(static_cast<std::int64_t>((seconds - margin) * 1000));
-  return field_of(reply, "refresh_token");
+  renew_at_ = steady_now() + static_cast<Micros>((seconds - margin) * micros_in_second);
+  return {};
 }
 
 Status forget_refused_token(Transaction& transaction, const std::string& job) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <chrono>
-#include <optional>
 #include <string>
 
 #include "base/result.h"
@@ -26,13 +24,13 @@ class AccessTokens {
  private:
   [[nodiscard]] Status refresh(const Home& home, const HttpClient& http);
   [[nodiscard]] Result<HttpReply> request(const HttpClient& http, NamedValues form) const;
-  /// Returns the new refresh token, if one came.
-  [[nodiscard]] Result<std::optional<std::string>> take(const HttpReply& reply);
+  [[nodiscard]] Status take(const HttpReply& reply);
 
   OAuthSettings settings_;
   std::string job_;
   std::string token_;
-  std::chrono::steady_clock::time_point renew_at_;
+  /// By steady_now().
+  Micros renew_at_ = 0;
 };
 
 /// Lets a refresh token that was refused be tried once more.

@@ -1,8 +1,10 @@
 #include "source/api/api_client.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/secrets.h"
 #include "base/steady_clock.h"
@@ -42,6 +44,18 @@ Result<NamedValues> expand_secrets(NamedValues values) {
   return values;
 }
 
+/// Not every name that ends in `key` or `token`: those also sort and page.
+bool names_a_key(std::string_view parameter) {
+  constexpr auto names = std::to_array<std::string_view>({"key", "token", "sig", "auth", "appid"});
+  constexpr auto endings = std::to_array<std::string_view>(
+      {"apikey", "appkey", "accesskey", "authkey", "secretkey", "subscriptionkey", "apitoken",
+       "accesstoken", "authtoken", "privatetoken", "secret", "password", "signature"});
+  std::string name = fold_case(parameter);
+  std::erase_if(name, [](char letter) { return letter == '-' || letter == '_'; });
+  return std::ranges::contains(names, name) ||
+         std::ranges::any_of(endings, [&](auto ending) { return name.ends_with(ending); });
+}
+
 }  // namespace
 
 ApiClient::ApiClient(const ApiSettings& settings, Url base, HttpOptions options)
@@ -58,7 +72,9 @@ Result<std::unique_ptr<ApiClient>> ApiClient::make(const SourceEntry& entry,
   const AuthSettings& auth = settings.auth;
   client->headers_ = HG_TRY(expand_secrets(auth.headers));
   client->params_ = HG_TRY(expand_secrets(auth.params));
-  for (const auto& [name, value] : client->params_) keep_secret(percent_encode(value));
+  for (const auto& [name, value] : client->params_) client->note_key(value);
+  HG_TRY(client->note_keys_of(settings.endpoint));
+  for (const ChildEndpoint& child : settings.children) HG_TRY(client->note_keys_of(child.endpoint));
   if (auth.oauth) {
     client->tokens_.emplace(*auth.oauth, entry.job);
   } else if (auth.basic || !base.user.empty()) {
@@ -69,6 +85,36 @@ Result<std::unique_ptr<ApiClient>> ApiClient::make(const SourceEntry& entry,
     add_default_header(client->headers_, "Authorization", basic_authorization(user, password));
   }
   return client;
+}
+
+void ApiClient::note_key(const std::string& key) {
+  // A shorter one would be found among the records.
+  constexpr std::size_t key_bytes_min = 8;
+  for (const std::string& spelling : {key, percent_encode(key)}) {
+    keep_secret(spelling);
+    if (key.size() >= key_bytes_min) keys_.insert(spelling);
+  }
+}
+
+Status ApiClient::note_keys_of(const Endpoint& endpoint) {
+  const std::string url = HG_TRY(expand_variables(endpoint.url));
+  NamedValues given =
+      url.contains('?') ? decode_query(url.substr(url.find('?') + 1)) : NamedValues();
+  for (const auto& [name, value] : endpoint.params) {
+    given.emplace_back(name, HG_TRY(expand_variables(value)));
+  }
+  for (const auto& [name, value] : given) {
+    if (names_a_key(name)) note_key(value);
+  }
+  return {};
+}
+
+std::optional<std::string> ApiClient::without_keys(std::string_view body) const {
+  std::vector<std::pair<std::string_view, std::string_view>> found;
+  for (const std::string& key : keys_) {
+    if (body.contains(key)) found.emplace_back(key, "***");
+  }
+  return found.empty() ? std::nullopt : std::optional(absl::StrReplaceAll(body, found));
 }
 
 Result<HttpReply> ApiClient::send(const Home& home, const Endpoint& endpoint,
@@ -132,7 +178,7 @@ Result<HttpReply> ApiClient::send_once(const Home& home, const Endpoint& endpoin
                       .stop = stop};
   if (HG_TRY(parse_url(url)).has_origin_of(base_)) {
     request.headers = headers_;
-    if (!params_.empty()) request.url = with_query(url, params_);
+    request.url = with_query(url, params_);
     if (tokens_) {
       request.headers.emplace_back("Authorization", "Bearer " + HG_TRY(tokens_->get(home, http_)));
     }

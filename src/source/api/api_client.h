@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <stop_token>
 #include <string>
 
@@ -30,8 +31,12 @@ class ApiClient {
                                        const std::string& url, const std::stop_token& stop);
   /// How much longer the API has asked to be left alone.
   [[nodiscard]] Micros wait_left() const;
+  /// Replies repeat the keys of a query in their links. Nothing if `body` has none.
+  [[nodiscard]] std::optional<std::string> without_keys(std::string_view body) const;
 
  private:
+  void note_key(const std::string& key);
+  [[nodiscard]] Status note_keys_of(const Endpoint& endpoint);
   [[nodiscard]] std::unexpected<Error> wait_too_long() const;
   [[nodiscard]] Status wait_for_turn(const std::stop_token& stop);
   [[nodiscard]] Result<HttpReply> send_once(const Home& home, const Endpoint& endpoint,
@@ -44,6 +49,8 @@ class ApiClient {
   HttpClient http_;
   NamedValues headers_;
   NamedValues params_;
+  /// The secrets that go in queries, in each spelling.
+  std::set<std::string> keys_;
   std::optional<AccessTokens> tokens_;
   /// On a clock that never jumps: by `rate_limit`, and by what the API has asked.
   Micros next_slot_ = 0;

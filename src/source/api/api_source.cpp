@@ -36,13 +36,13 @@ class ApiSource final : public Source {
     return done;
   }
 
-  Result<std::vector<Arrival>> sample(const Home& home) override {
+  Result<std::vector<Arrival>> sample(const Home& home, std::size_t records) override {
     HG_TRY(connect());
     Pull pull({.home = home,
                .entry = entry_,
                .settings = settings_,
                .client = *client_,
-               .is_sample = true});
+               .sample_records = records});
     HG_TRY(pull.prepare());
     auto cursor = HG_TRY(resume(home, pull, std::nullopt));
     HG_TRY(pull.read(cursor ? &*cursor : nullptr));

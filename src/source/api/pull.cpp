@@ -13,16 +13,9 @@
 namespace headgate {
 namespace {
 
-constexpr std::uint64_t sample_records_max = 20;
-
 Result<std::string> with_params(const std::string& url, NamedValues params) {
-  for (auto& [name, value] : params) {
-    const bool is_secret = value.contains("${");
-    value = HG_TRY(expand_variables(value));
-    // In a URL, as in the archive, it has another spelling.
-    if (is_secret) keep_secret(percent_encode(value));
-  }
-  return params.empty() ? url : with_query(url, params);
+  for (auto& [name, value] : params) value = HG_TRY(expand_variables(value));
+  return with_query(url, params);
 }
 
 std::unexpected<Error> refusal(const HttpReply& reply) {
@@ -59,6 +52,24 @@ Status Pull::prepare() {
   return {};
 }
 
+bool Pull::has_whole_sample() const {
+  return context_.sample_records && targets_.front().records.count() >= *context_.sample_records;
+}
+
+/// Any parameter may be a key, so the URL keeps only those that say which page it is.
+Status Pull::archive(const Walk& walk, const std::string& url, const HttpReply& reply,
+                     bool shows_query) const {
+  const auto& incremental = context_.settings.incremental;
+  NamedValues query = shows_query ? decode_query(HG_TRY(parse_url(url)).query) : NamedValues();
+  std::erase_if(query, [&](const auto& parameter) {
+    return parameter.first != walk.endpoint.paging.param &&
+           (!incremental || parameter.first != incremental->param);
+  });
+  const std::optional<std::string> cleaned = context_.client.without_keys(reply.body);
+  return archive_reply(walk.target.archive, with_query(url.substr(0, url.find('?')), query),
+                       reply.status, cleaned ? *cleaned : reply.body);
+}
+
 Status Pull::add_target(const TableName& name, const std::string& url) {
   Catalog& catalog = context_.home.catalog();
   const ApiSettings& settings = context_.settings;
@@ -72,7 +83,7 @@ Status Pull::add_target(const TableName& name, const std::string& url) {
   }
   target.erasure_count = HG_TRY(list_erasures(catalog, target.table.id)).size();
   if (target.erasure_count > 0) target.erased = HG_TRY(ErasedKeys::read(catalog, target.table));
-  if (context_.is_sample) return {};
+  if (context_.sample_records) return {};
   return sweep_pull_files(context_.home, target.table.id, context_.entry.job, settings.archive_for);
 }
 
@@ -100,7 +111,7 @@ Status Pull::read_parents(Cursor* cursor) {
   Target& target = targets_.front();
   return walk({.endpoint = settings.endpoint, .url = url, .target = target},
               [&](const JsonNode& record, bool is_withheld) -> Status {
-                if (context_.is_sample && target.records.count() >= sample_records_max) return {};
+                if (has_whole_sample()) return {};
                 if (cursor != nullptr && !HG_TRY(cursor->take(record))) return {};
                 if (settings.children.empty() || record.kind != JsonKind::object) {
                   return target.records.add(record.raw());
@@ -113,7 +124,7 @@ Status Pull::take_parent(const JsonNode& record, bool is_withheld) {
   NamedValues arrays;
   auto table = targets_.begin();
   for (const ChildEndpoint& child : context_.settings.children) {
-    if (child.table && context_.is_sample) continue;
+    if (child.table && context_.sample_records) continue;
     if (!child.table && record.find(child.into) != nullptr) {
       return fail(Errc::usage, fmt::format("a record has a field {} already. Give `into` another.",
                                            enquote(child.into)));
@@ -165,7 +176,7 @@ Result<std::string> Pull::child_url(const Endpoint& child, const JsonNode& paren
       HG_TRY(resolve_url(context_.client.base().text(), HG_TRY(fill_in(child.url, true))));
   NamedValues params = child.params;
   for (auto& [name, value] : params) value = HG_TRY(fill_in(value, false));
-  return params.empty() ? url : with_query(url, params);
+  return with_query(url, params);
 }
 
 Status Pull::walk(const Walk& walk, const RecordSink& sink) {
@@ -176,7 +187,7 @@ Status Pull::walk(const Walk& walk, const RecordSink& sink) {
       return std::unexpected(
           std::move(taken).error().in(fmt::format("{}, page {}", shown_url(walk.url), number)));
     }
-    if (context_.is_sample && !page.records().empty()) break;
+    if (has_whole_sample()) break;
   }
   return {};
 }
@@ -187,21 +198,17 @@ Status Pull::take_page(const Walk& walk, Pager& pager, Page& page, const RecordS
       HG_TRY(context_.client.send(context_.home, walk.endpoint, url, context_.stop));
   Target& target = walk.target;
   const bool archives =
-      context_.settings.archive_for > 0 && !context_.is_sample && !walk.is_withheld;
+      context_.settings.archive_for > 0 && !context_.sample_records && !walk.is_withheld;
   // The replies of a child without a table hold no keys; they share their parent's fate.
   const bool may_have_keys = target.erased && (&walk.endpoint == &context_.settings.endpoint ||
                                                &target != &targets_.front());
-  if (archives && !may_have_keys) {
-    HG_TRY(archive_reply(target.archive, url, reply.status, reply.body));
-  }
+  if (archives && !may_have_keys) HG_TRY(archive(walk, url, reply, true));
   const bool is_missing = reply.status == 404 && walk.may_be_missing && pager.is_at_first();
   if (!reply.is_success() && !is_missing) return refusal(reply);
   HG_TRY(page.parse(walk.endpoint, reply));
 
   const bool has_keys = may_have_keys && may_hold_erased(target, *target.erased, page);
-  if (archives && may_have_keys && !has_keys) {
-    HG_TRY(archive_reply(target.archive, shown_url(url), reply.status, reply.body));
-  }
+  if (archives && may_have_keys && !has_keys) HG_TRY(archive(walk, url, reply, false));
   for (const JsonNode* record : page.records()) HG_TRY(sink(*record, has_keys));
   return pager.advance(reply, page);
 }

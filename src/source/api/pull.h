@@ -40,8 +40,8 @@ class Pull {
     const ApiSettings& settings;
     ApiClient& client;
     std::stop_token stop;
-    /// It reads a few records and no more, calls no child that has a table, and archives nothing.
-    bool is_sample = false;
+    /// If set, it reads only so many, calls no child that has a table, and archives nothing.
+    std::optional<std::uint64_t> sample_records;
   };
 
   explicit Pull(Context context) : context_(std::move(context)) {}
@@ -65,6 +65,9 @@ class Pull {
     bool is_withheld = false;
   };
 
+  [[nodiscard]] bool has_whole_sample() const;
+  [[nodiscard]] Status archive(const Walk& walk, const std::string& url, const HttpReply& reply,
+                               bool shows_query) const;
   [[nodiscard]] Status add_target(const TableName& name, const std::string& url);
   [[nodiscard]] Status read_parents(Cursor* cursor);
   [[nodiscard]] Status take_parent(const JsonNode& record, bool is_withheld);

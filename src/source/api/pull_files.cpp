@@ -66,7 +66,9 @@ Status PullFile::remove() {
 Status archive_reply(PullFile& archive, const std::string& url, int status, std::string_view body) {
   const Json head =
       Json::object({{"url", redact(url)}, {"status", status}, {"bytes", body.size()}});
-  return archive.append(fmt::format("{}\n{}\n", head.text(), body));
+  HG_TRY(archive.append(head.text() + '\n'));
+  HG_TRY(archive.append(body));
+  return archive.append("\n");
 }
 
 Status sweep_pull_files(const Home& home, TableId table, std::string_view job, Micros kept_for) {

@@ -12,10 +12,6 @@ namespace {
 
 using Names = std::initializer_list<std::string_view>;
 
-Result<std::string> text_or(const Settings& settings, Names names, std::string otherwise = "") {
-  return HG_TRY(settings.text(spelling(settings, names))).value_or(std::move(otherwise));
-}
-
 Result<std::optional<JsonPlace>> place(const Settings& settings, Names names) {
   return HG_TRY(settings.text(spelling(settings, names))).transform(JsonPlace::of);
 }

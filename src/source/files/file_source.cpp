@@ -14,7 +14,6 @@ namespace {
 
 /// `run` waits out so many settling times for a file that keeps changing, and then leaves it.
 constexpr int waits_max = 3;
-constexpr std::size_t sample_files_max = 3;
 
 class PlacedSource final : public FileSource {
  public:
@@ -49,7 +48,7 @@ class PlacedSource final : public FileSource {
   Result<Shelves*> shelves() override { return &HG_TRY(open())->shelves; }
 
   /// The smallest files that have anything in them.
-  Result<std::vector<Arrival>> sample(const Home& home) override {
+  Result<std::vector<Arrival>> sample(const Home& home, std::size_t records) override {
     const FileSite& site = *HG_TRY(open());
     const Table table = HG_TRY(get_table(home.catalog(), rules_.table));
     std::vector<PlacedFile> files = HG_TRY(site.list(home));
@@ -62,7 +61,7 @@ class PlacedSource final : public FileSource {
       if (!arrival.ignored_because.empty()) continue;
       arrival.open = [place = place_.get(), file] { return place->open(file); };
       arrivals.push_back(std::move(arrival));
-      if (arrivals.size() == sample_files_max) break;
+      if (arrivals.size() == records) break;
     }
     return arrivals;
   }

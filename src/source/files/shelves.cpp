@@ -18,6 +18,7 @@ namespace {
 constexpr std::string_view hours_prefix = "copies/";
 constexpr std::string_view copy_prefix = "copy/";
 
+constexpr Micros all_time = std::numeric_limits<Micros>::max();
 constexpr int name_attempts_max = 100;
 constexpr std::size_t name_bytes_max = 255;
 
@@ -134,12 +135,12 @@ Status Shelves::expire(const Home& home) {
 
 Result<std::vector<std::string>> Shelves::remove_if(const Home& home, const CopyTest& test) const {
   std::vector<std::string> removed;
-  HG_TRY(sweep(home, std::numeric_limits<Micros>::max(),
-               [&](const ShelvedFile& copy, const PlacedFile& file) -> Result<bool> {
-                 const bool goes = HG_TRY(test(copy, file));
-                 if (goes) removed.push_back(copy.path);
-                 return goes;
-               }));
+  HG_TRY(
+      sweep(home, all_time, [&](const ShelvedFile& copy, const PlacedFile& file) -> Result<bool> {
+        const bool goes = HG_TRY(test(copy, file));
+        if (goes) removed.push_back(copy.path);
+        return goes;
+      }));
   return removed;
 }
 
@@ -173,6 +174,8 @@ Status Shelves::sweep_hour(const Home& home, const std::string& hour, Micros unt
     if (const auto file = HG_TRY(place_->find(copy.path)); file && file->size == copy.size) {
       if (!HG_TRY(test(copy, *file))) continue;
       HG_TRY(place_->remove(*file));
+    } else if (until == all_time) {
+      continue;  // It may lie on a server that the source had before, which is searched next.
     }
     gone.push_back(key);
   }

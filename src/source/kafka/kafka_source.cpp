@@ -10,8 +10,29 @@
 namespace headgate {
 namespace {
 
-constexpr std::size_t sample_messages_max = 20;
-constexpr int sample_polls_max = 100;
+constexpr Micros sample_silence_max = 10 * micros_in_second;
+
+/// Some messages from the beginning of each partition that is needed for `wanted`.
+Result<std::map<Partition, MessageRange>> read_first(KafkaClient& client, const KeyStyle& keys,
+                                                     const Table& table, std::size_t wanted) {
+  const Extents extents = HG_TRY(Extents::fetch(client, HG_TRY(client.describe({})), {}));
+  std::map<Partition, MessageRange> ranges;
+  for (const auto& [partition, first] : extents.first) {
+    if (wanted == 0 || first >= extents.end.at(partition)) continue;
+    HG_TRY(client.start(partition, first));
+    MessageRange& range = ranges.try_emplace(partition, keys, table).first->second;
+    bool is_at_end = false;
+    const auto take = [&](const KafkaMessage& message) {
+      if (message.partition != partition) return true;
+      is_at_end = message.is_end;
+      if (!is_at_end) range.add(message);
+      return !is_at_end && --wanted > 0;
+    };
+    while (wanted > 0 && !is_at_end && HG_TRY(client.poll(sample_silence_max, take)) > 0) {
+    }
+  }
+  return ranges;
+}
 
 class KafkaSource final : public Source {
  public:
@@ -34,34 +55,22 @@ class KafkaSource final : public Source {
     }
   }
 
-  Result<std::vector<Arrival>> sample(const Home& home) override {
+  Result<std::vector<Arrival>> sample(const Home& home, std::size_t records) override {
     const Table table = HG_TRY(read_table(home));
     const auto client = HG_TRY(connect());
-    const TopicFacts topic = HG_TRY(client->describe({}));
-    const Extents extents = HG_TRY(Extents::fetch(*client, topic, {}));
-    const auto partition = std::ranges::find_if(topic.partitions, [&](Partition each) {
-      return extents.first.at(each) < extents.end.at(each);
-    });
-    if (partition == topic.partitions.end()) return {};
-
-    HG_TRY(client->start(*partition, extents.first.at(*partition)));
-    const auto messages = std::make_shared<MessageRange>(settings_.keys, table);
-    std::size_t wanted = sample_messages_max;
-    for (int polls = 0; wanted > 0 && polls < sample_polls_max; ++polls) {
-      HG_TRY(client->poll(micros_in_second / 10, [&](const KafkaMessage& message) {
-        if (!message.is_end) messages->add(message);
-        wanted = message.is_end ? 0 : wanted - 1;
-        return wanted > 0;
-      }));
+    std::vector<Arrival> arrivals;
+    for (auto& [partition, range] : HG_TRY(read_first(*client, settings_.keys, table, records))) {
+      Arrival arrival{.source = entry_.job,
+                      .name = fmt::format("{}/{}", client->topic(), partition),
+                      .format = FileFormat::json};
+      arrival.decoder = [messages = std::make_shared<MessageRange>(std::move(range))](
+                            const Contract& contract, InputFile& /*input*/,
+                            const DecodeOptions& options, const DecodedSink& sink) {
+        return messages->decode(contract, nullptr, options, sink);
+      };
+      arrivals.push_back(std::move(arrival));
     }
-    Arrival arrival{.source = entry_.job,
-                    .name = fmt::format("{}/{}", client->topic(), *partition),
-                    .format = FileFormat::json};
-    arrival.decoder = [messages](const Contract& contract, InputFile& /*input*/,
-                                 const DecodeOptions& options, const DecodedSink& sink) {
-      return messages->decode(contract, nullptr, options, sink);
-    };
-    return std::vector{std::move(arrival)};
+    return arrivals;
   }
 
   Result<std::string> reset(const Home& home, const std::string& to) override {

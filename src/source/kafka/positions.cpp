@@ -4,10 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <ranges>
 #include <vector>
 
+#include "base/whole_number.h"
 #include "catalog/states.h"
 #include "load/arrival.h"
 #include "value/text.h"
@@ -23,18 +23,12 @@ std::string text_of(const PartitionPosition& position) {
   return fmt::format("{} {} {}", position.topic_id, position.next, position.time.value_or(-1));
 }
 
-std::optional<std::int64_t> number_in(std::string_view text) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
-
 std::optional<PartitionPosition> parse_position(std::string_view text) {
   const std::size_t first = text.find(' ');
   const std::size_t last = text.rfind(' ');
   if (first == last) return std::nullopt;
-  const auto next = number_in(text.substr(first + 1, last - first - 1));
-  const auto time = number_in(text.substr(last + 1));
+  const auto next = parse_whole<std::int64_t>(text.substr(first + 1, last - first - 1));
+  const auto time = parse_whole<std::int64_t>(text.substr(last + 1));
   if (!next || !time) return std::nullopt;
   return PartitionPosition{.topic_id = std::string(text.substr(0, first)),
                            .next = *next,
@@ -47,11 +41,12 @@ Result<Offsets> parse_offsets(std::string_view text, const Extents& extents) {
   for (const auto part : std::views::split(text, ',')) {
     const std::string_view pair(part);
     const std::size_t colon = pair.find_first_of(":=");
-    const auto offset = number_in(pair.substr(colon + 1));
+    const auto offset = parse_whole<std::int64_t>(pair.substr(colon + 1));
     bool is_found = false;
     for (const auto& [partition, end] : extents.end) {
       if (!offset) break;
-      if (colon != std::string_view::npos && number_in(pair.substr(0, colon)) != partition)
+      if (colon != std::string_view::npos &&
+          parse_whole<std::int64_t>(pair.substr(0, colon)) != partition)
         continue;
       const std::string obstacle =
           extents.obstacle(partition, {.topic_id = extents.topic_id, .next = *offset});
@@ -119,7 +114,7 @@ Result<PartitionPositions> PositionStore::read(Catalog& catalog) const {
   const std::string prefix = key_prefix(*this);
   PartitionPositions positions;
   for (const auto& [key, value] : HG_TRY(list_states(catalog, job, prefix))) {
-    const auto partition = number_in(std::string_view(key).substr(prefix.size()));
+    const auto partition = parse_whole<std::int64_t>(std::string_view(key).substr(prefix.size()));
     auto position = parse_position(value);
     if (!partition || !position) {
       return fail(Errc::corrupt, fmt::format("the stored {} of {} is damaged.", key, job));

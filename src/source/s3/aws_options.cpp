@@ -6,18 +6,13 @@
 namespace headgate {
 namespace {
 
-Result<std::string> text_by_any_name(const Settings& settings,
-                                     std::initializer_list<std::string_view> names) {
-  return HG_TRY(settings.text(spelling(settings, names))).value_or("");
-}
-
 Status read_credentials(const Settings& settings, AwsSettings& aws) {
-  aws.keys.id = HG_TRY(text_by_any_name(
+  aws.keys.id = HG_TRY(text_or(
       settings, {"access_key_id", "aws_access_key_id", "access_key", "aws_key_id", "key_id"}));
-  aws.keys.secret = HG_TRY(text_by_any_name(settings, {"secret_access_key", "aws_secret_access_key",
-                                                       "secret_key", "aws_secret_key", "secret"}));
-  aws.keys.session_token = HG_TRY(
-      text_by_any_name(settings, {"session_token", "aws_session_token", "aws_token", "token"}));
+  aws.keys.secret = HG_TRY(text_or(settings, {"secret_access_key", "aws_secret_access_key",
+                                              "secret_key", "aws_secret_key", "secret"}));
+  aws.keys.session_token =
+      HG_TRY(text_or(settings, {"session_token", "aws_session_token", "aws_token", "token"}));
   aws.profile = HG_TRY(settings.text("profile")).value_or("");
   aws.uses_instance_role = HG_TRY(settings.flag("instance_role")).value_or(false);
   aws.is_anonymous = HG_TRY(settings.flag("anonymous")).value_or(false);
@@ -31,7 +26,7 @@ Status read_credentials(const Settings& settings, AwsSettings& aws) {
 }  // namespace
 
 Result<AwsSettings> read_aws_settings(const Settings& settings) {
-  AwsSettings aws{.endpoint = HG_TRY(text_by_any_name(settings, {"endpoint", "endpoint_url"})),
+  AwsSettings aws{.endpoint = HG_TRY(text_or(settings, {"endpoint", "endpoint_url"})),
                   .region = HG_TRY(settings.text("region")).value_or(""),
                   .ca_file = HG_TRY(settings.text("ca_file")).value_or("")};
   const auto part = HG_TRY(settings.part(spelling(settings, {"credentials", "auth"})));

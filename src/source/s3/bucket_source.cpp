@@ -20,7 +20,9 @@ class SourceWithEvents final : public FileSource {
   [[nodiscard]] Micros default_interval() const override { return files_->default_interval(); }
   [[nodiscard]] bool can_be_shared() const override { return files_->can_be_shared(); }
   void watch(const Wake& wake) override { wake_ = wake; }
-  Result<std::vector<Arrival>> sample(const Home& home) override { return files_->sample(home); }
+  Result<std::vector<Arrival>> sample(const Home& home, std::size_t records) override {
+    return files_->sample(home, records);
+  }
   Result<std::string> reset(const Home& home, const std::string& to) override {
     return files_->reset(home, to);
   }

@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
+#include "net/json_lookup.h"
 #include "net/url.h"
-#include "source/s3/json_lookup.h"
 #include "value/json_document.h"
 #include "value/times.h"
 

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <ranges>
 
-#include "source/s3/json_lookup.h"
+#include "net/json_lookup.h"
 #include "storage/s3/profile.h"
 #include "value/text.h"
 

@@ -8,8 +8,8 @@
 #include "base/secrets.h"
 #include "net/backoff.h"
 #include "net/crypto.h"
+#include "net/json_lookup.h"
 #include "storage/s3/xml.h"
-#include "value/json_document.h"
 #include "value/text.h"
 
 namespace headgate {
@@ -24,10 +24,8 @@ constexpr auto outage_remembered_for = 2s;
 constexpr int corrections_max = 3;
 
 std::string error_field(const HttpReply& reply, std::string_view in_xml, std::string_view in_json) {
-  if (!reply.body.starts_with('{')) return xml_text(reply.body, in_xml);
-  JsonDocument document;
-  const JsonNode* node = document.parse(reply.body) ? document.root().find(in_json) : nullptr;
-  return node != nullptr && node->kind == JsonKind::string ? node->text() : "";
+  return reply.body.starts_with('{') ? text_in_json(reply.body, in_json)
+                                     : xml_text(reply.body, in_xml);
 }
 
 /// A copy, and the completion of an upload, may fail after their status has been sent.

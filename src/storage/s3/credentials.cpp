@@ -8,11 +8,11 @@
 
 #include "base/secrets.h"
 #include "net/http.h"
+#include "net/json_lookup.h"
 #include "storage/files.h"
 #include "storage/s3/aws_client.h"
 #include "storage/s3/profile.h"
 #include "storage/s3/xml.h"
-#include "value/json_document.h"
 #include "value/text.h"
 #include "value/times.h"
 
@@ -46,12 +46,7 @@ Result<Grant> read_grant(std::string_view giver, const auto& field) {
 }
 
 Result<Grant> grant_in_json(std::string_view giver, std::string_view json) {
-  JsonDocument document;
-  const bool is_json = document.parse(json).has_value();
-  return read_grant(giver, [&](std::string_view name) {
-    const JsonNode* node = is_json ? document.root().find(name) : nullptr;
-    return node != nullptr && node->kind == JsonKind::string ? node->text() : std::string();
-  });
+  return read_grant(giver, [&](std::string_view name) { return text_in_json(json, name); });
 }
 
 Result<std::string> read_token(const std::string& path) {
