@@ -5,8 +5,6 @@ import itertools
 import json
 import os
 import resource
-import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -15,18 +13,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import peers
-from harness import TABLE, Bench, expect, megabytes, print_table, progress
+from harness import TABLE, Bench, expect, megabytes, progress
+from httpfs import copy_statement, duckdb, expect_written
 from inputs import Input
 from server import contract, serving_home
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests/e2e/peers"))
 from s3_server import KEY_ID, SECRET, Bucket, Server, start_moto, start_seaweed
 
-HTTPFS = Path(__file__).resolve().parent.parent / "build/bench/httpfs"
 SMALL_OBJECTS = 2000
 SMALL_OBJECTS_ROWS = 1_000_000
 LARGE_OBJECT_ROWS = 5_000_000  # about 1 GB
 EVENTS = 30
+TRIES = 2
 
 
 def cpu_seconds(pid: int) -> float:
@@ -72,19 +71,19 @@ def put_in_parts(bucket: Bucket, file: Input, parts: int, compresses: bool) -> i
 class Cost:
     seconds: float
     cpu: float
-    server_cpu: float
-
-    def cells(self, name: str) -> dict[str, str]:
-        cpu = f"{self.cpu:.2f} + {self.server_cpu:.2f}"
-        return {name: f"{self.seconds:.2f}", f"CPU: {name} + server": cpu}
 
 
-def cost_of(bucket: Bucket, run: Callable[[], object]) -> Cost:
+def score(bench: Bench, case: str, rounds: list[tuple[Cost, Cost]], at_least: float) -> None:
+    """The server takes its share of the same cores, so each client's own CPU time is shown too."""
+    ours, theirs = (min(costs) for costs in zip(*rounds, strict=True))
+    bench.score.faster(case, ours.seconds, "duckdb", theirs.seconds, at_least)
+    bench.score.faster(f"{case}, the client's CPU time", ours.cpu, "duckdb", theirs.cpu)
+
+
+def cost_of(run: Callable[[], object]) -> Cost:
     def read_clocks() -> list[float]:
-        assert bucket.server.process
-        own = resource.getrusage(resource.RUSAGE_CHILDREN)
-        server = cpu_seconds(bucket.server.process.pid)
-        return [time.perf_counter(), own.ru_utime + own.ru_stime, server]
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return [time.perf_counter(), children.ru_utime + children.ru_stime]
 
     os.sync()
     before = read_clocks()
@@ -92,55 +91,31 @@ def cost_of(bucket: Bucket, run: Callable[[], object]) -> Cost:
     return Cost(*(end - start for start, end in zip(before, read_clocks(), strict=True)))
 
 
-def time_headgate(bench: Bench, bucket: Bucket, file: Input, key: str) -> Cost:
+def time_load(bench: Bench, bucket: Bucket, file: Input, key: str) -> Cost:
     with bench.scratch() as home:
         arguments = (TABLE, f"{bucket.url}/{key}", "--contract", file.contract, "--home", home)
-        cost = cost_of(bucket, lambda: bench.run("load", *arguments))
-        bench.expect_rows(home, file.rows)
+        cost = cost_of(lambda: bench.run("load", *arguments, status=3 if file.bad_rows else 0))
+        bench.expect_rows(home, file.loaded_rows)
     return cost
 
 
-def duckdb(statements: str) -> str:
-    command = [str(HTTPFS / "bin/duckdb"), "-unsigned", "-csv", "-noheader", "-c", statements]
-    return subprocess.check_output(command, text=True).strip()
+def secret_for(bucket: Bucket) -> str:
+    return f"""CREATE SECRET (TYPE s3, KEY_ID '{KEY_ID}', SECRET '{SECRET}', URL_STYLE 'path',
+        ENDPOINT '{bucket.endpoint.removeprefix("http://")}', USE_SSL false);"""
 
 
-def httpfs_set_up(bucket: Bucket) -> str:
-    (extension,) = HTTPFS.rglob("httpfs.duckdb_extension")
-    return f"""
-        SET autoinstall_known_extensions = false; SET preserve_insertion_order = false;
-        LOAD {peers.quoted(extension)};
-        CREATE SECRET (TYPE s3, KEY_ID '{KEY_ID}', SECRET '{SECRET}', URL_STYLE 'path',
-            ENDPOINT '{bucket.endpoint.removeprefix("http://")}', USE_SSL false);"""
-
-
-def time_duckdb(bench: Bench, bucket: Bucket, file: Input, key: str) -> Cost:
-    """To Parquet, with the column types given and nothing checked."""
-    scan = peers.duckdb_scan(file).replace(peers.quoted(file.path), f"'{bucket.url}/{key}'")
+def time_duckdb(bench: Bench, bucket: Bucket, file: Input, scan: str) -> Cost:
+    said: list[str] = []
     with bench.scratch() as folder:
-        out = peers.quoted(folder / "out.parquet")
-        statements = f"{httpfs_set_up(bucket)} COPY (FROM {scan}) TO {out}"
-        cost = cost_of(bucket, lambda: duckdb(statements))
-        expect("rows that DuckDB wrote", duckdb(f"SELECT count(*) FROM {out}"), str(file.rows))
+        statements = secret_for(bucket) + copy_statement(scan, folder / "out")
+        cost = cost_of(lambda: said.append(duckdb(statements)))
+    expect_written(said[0], file)
     return cost
 
 
-def compare(bench: Bench, bucket: Bucket, file: Input, key: str) -> dict[str, str]:
-    rounds = [
-        (time_headgate(bench, bucket, file, key), time_duckdb(bench, bucket, file, key))
-        for _ in range(bench.repeats)
-    ]
-    return best_cells(rounds)
-
-
-def best_cells(rounds: list[tuple[Cost, Cost]]) -> dict[str, str]:
-    ours, theirs = (min(costs) for costs in zip(*rounds, strict=True))
-    return {
-        **ours.cells("headgate"),
-        **theirs.cells("duckdb"),
-        "vs duckdb": f"{theirs.seconds / ours.seconds:.2f}x",
-        "by own CPU": f"{theirs.cpu / ours.cpu:.2f}x",
-    }
+def scan_of(bucket: Bucket, file: Input, key: str) -> str:
+    """With the column types given and nothing checked."""
+    return peers.duckdb_scan(file).replace(peers.quoted(file.path), f"'{bucket.url}/{key}'")
 
 
 def loading(bench: Bench) -> None:
@@ -151,14 +126,16 @@ def loading(bench: Bench) -> None:
         size = put_in_parts(bucket, small, objects, compresses=True)
         bucket.client.upload_file(str(large.path), bucket.name, large.path.name)
         cases = [
-            (f"{objects:,} gzip objects", size, small, "in/*.gz"),
-            ("One CSV object", large.path.stat().st_size, large, large.path.name),
+            (f"{objects:,} gzip objects of {megabytes(size)} MB", small, "in/*.gz"),
+            (f"one object of {megabytes(large.path.stat().st_size)} MB", large, large.path.name),
         ]
-        rows = [
-            {"Input": name, "MB": megabytes(size), **compare(bench, bucket, file, key)}
-            for name, size, file, key in cases
-        ]
-    print_table(f"From SeaweedFS, beside DuckDB {duckdb('SELECT version()')}: seconds", rows)
+        for case, file, key in cases:
+            scan = scan_of(bucket, file, key)
+            rounds = [
+                (time_load(bench, bucket, file, key), time_duckdb(bench, bucket, file, scan))
+                for _ in range(min(bench.repeats, TRIES))
+            ]
+            score(bench, case, rounds, 2)
 
 
 def set_up_source(bench: Bench, bucket: Bucket, folder: Path) -> None:
@@ -177,7 +154,7 @@ def set_up_pipe(bench: Bench, bucket: Bucket, folder: Path) -> None:
     bench.query(folder / "home", script)
 
 
-def event_delays(bench: Bench, set_up: Callable[[Bench, Bucket, Path], None]) -> dict[str, str]:
+def worst_event_delay(bench: Bench, set_up: Callable[[Bench, Bucket, Path], None]) -> float:
     delays = []
     with new_bucket(start_moto) as bucket, bench.scratch() as folder:
         os.environ["HEADGATE_SQS_QUEUE_URL"] = bucket.send_events_to("events")
@@ -192,14 +169,13 @@ def event_delays(bench: Bench, set_up: Callable[[Bench, Bucket, Path], None]) ->
                     expect("it lands within a minute", time.perf_counter() - start < 60, True)
                     time.sleep(0.005)
                 delays.append(time.perf_counter() - start)
-    cells = {"Median": statistics.median(delays[1:]), "Worst": max(delays[1:])}
-    return {name: f"{seconds * 1000:.0f}" for name, seconds in cells.items()}
+    return max(delays[1:])
 
 
 def events(bench: Bench) -> None:
-    ways = {"An s3:// source": set_up_source, "A pipe": set_up_pipe}
-    title = f"From the PUT of an object in moto until a query sees it, {EVENTS} times: ms"
-    print_table(title, [{"Way in": way, **event_delays(bench, it)} for way, it in ways.items()])
+    for way, set_up in {"a source": set_up_source, "a pipe": set_up_pipe}.items():
+        worst = worst_event_delay(bench, set_up)
+        bench.score.at_most(f"from a PUT through {way} to a query, at worst", worst, 1, "s")
 
 
 SUITES = {"s3": loading, "s3-events": events}

@@ -4,7 +4,11 @@ import re
 import statistics
 from collections.abc import Collection
 
+import apis
+import bucket_ways
 import producer_ways
+import remote_files
+import streams
 from harness import Bench, print_table, progress
 from inputs import Input
 from scoreboard import duration
@@ -15,6 +19,10 @@ WAYS = {
     way.name: way
     for way in (
         *producer_ways.WAYS,
+        *bucket_ways.WAYS,
+        *remote_files.WAYS,
+        *streams.WAYS,
+        *apis.WAYS,
         # Each file of ways adds its own here.
     )
 }

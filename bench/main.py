@@ -11,6 +11,7 @@ from importlib import metadata
 from pathlib import Path
 
 import analysts
+import apis
 import buckets
 import cqube
 import destinations
@@ -18,6 +19,7 @@ import folders
 import iceberg
 import interfaces
 import loading
+import remote_files
 import scaling
 import shapes
 import staged
@@ -36,6 +38,8 @@ OTHER_SUITES = {
     **scaling.SUITES,
     **traffic.SUITES,
     **streams.SUITES,
+    **apis.SUITES,
+    **remote_files.SUITES,
     **folders.SUITES,
     **buckets.SUITES,
     "snowflake-sql": staged.report,

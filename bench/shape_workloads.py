@@ -235,5 +235,7 @@ SHAPE_WORKLOADS = {
     "decimals_csv": Workload("csv", 2_200_000, ["posting_id"], POSTINGS, DIGIT_MACROS),
     "decimals_json": Workload("json", 1_000_000, ["posting_id"], POSTINGS, DIGIT_MACROS),
     "patterns_csv": Workload("csv", 1_100_000, ["payee_id"], PAYEES, DIGIT_MACROS),
+    "patterns_json": Workload("json", 1_100_000, ["payee_id"], PAYEES, DIGIT_MACROS),
+    "composite_json": Workload("json", 2_400_000, ["tenant", "warehouse", "sku"], STOCK),
     "composite_csv": Workload("csv", 2_400_000, ["tenant", "warehouse", "sku"], STOCK),
 }

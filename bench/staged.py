@@ -1,21 +1,22 @@
 """Snowflake's SQL on gzip objects in SeaweedFS: COPY and an external table, beside DuckDB."""
 
-from collections.abc import Callable
 from pathlib import Path
 
-import peers
 from buckets import (
     SMALL_OBJECTS,
     SMALL_OBJECTS_ROWS,
+    TRIES,
     Cost,
-    best_cells,
     cost_of,
-    duckdb,
-    httpfs_set_up,
     new_bucket,
     put_in_parts,
+    score,
+    secret_for,
+    time_duckdb,
 )
-from harness import TABLE, Bench, expect, megabytes, print_table
+from harness import TABLE, Bench, expect
+from httpfs import duckdb
+from inputs import Input
 
 # isort: split
 # Importing `buckets` has put its folder on the path.
@@ -38,41 +39,27 @@ def report(bench: Bench) -> None:
     file = bench.ready(bench.input("events_json", SMALL_OBJECTS_ROWS))
     objects = max(1, round(SMALL_OBJECTS * bench.scale))
     with new_bucket(start_seaweed) as bucket:
-        size = put_in_parts(bucket, file, objects, compresses=True)
-        cases = {"COPY": copy, "External table": query}
-        rows = [
-            {"Statement": name, **best_of(bench, bucket, file.rows, case)}
-            for name, case in cases.items()
-        ]
-    print_table(f"{objects:,} gzip objects of {megabytes(size)} MB in SeaweedFS: seconds", rows)
+        put_in_parts(bucket, file, objects, compresses=True)
+        copies, queries = [], []
+        for _ in range(min(bench.repeats, TRIES)):
+            with bench.scratch() as home:
+                bench.query(home, SET_UP.format(url=bucket.url, table=TABLE))
+                copies.append(copy(bench, bucket, home, file))
+                queries.append(query(bench, bucket, home))
+    score(bench, f"COPY of {objects:,} gzip objects", copies, 2)
+    score(bench, "a query on them as an external table", queries, 1)
 
 
-Case = Callable[[Bench, Bucket, Path, int], tuple[Cost, Cost]]
-
-
-def best_of(bench: Bench, bucket: Bucket, rows: int, case: Case) -> dict[str, str]:
-    rounds = []
-    for _ in range(bench.repeats):
-        with bench.scratch() as folder:
-            bench.query(folder / "home", SET_UP.format(url=bucket.url, table=TABLE))
-            rounds.append(case(bench, bucket, folder, rows))
-    return best_cells(rounds)
-
-
-def copy(bench: Bench, bucket: Bucket, folder: Path, rows: int) -> tuple[Cost, Cost]:
+def copy(bench: Bench, bucket: Bucket, home: Path, file: Input) -> tuple[Cost, Cost]:
     """DuckDB writes the same two columns to Parquet."""
-    ours = cost_of(bucket, lambda: bench.query(folder / "home", COPY))
-    bench.expect_rows(folder / "home", rows)
-    out = peers.quoted(folder / "out.parquet")
-    statement = f"""COPY (SELECT json AS event,
-        substr(parse_filename(filename), 1, 5)::BIGINT AS part
-        FROM read_ndjson_objects('{bucket.url}/in/*.gz')) TO {out}"""
-    theirs = cost_of(bucket, lambda: duckdb(httpfs_set_up(bucket) + statement))
-    expect("rows that DuckDB wrote", duckdb(f"SELECT count(*) FROM {out}"), str(rows))
-    return ours, theirs
+    ours = cost_of(lambda: bench.query(home, COPY))
+    bench.expect_rows(home, file.rows)
+    scan = f"""(SELECT json AS event, substr(parse_filename(filename), 1, 5)::BIGINT AS part
+        FROM read_ndjson_objects('{bucket.url}/in/*.gz'))"""
+    return ours, time_duckdb(bench, bucket, file, scan)
 
 
-def query(bench: Bench, bucket: Bucket, folder: Path, _rows: int) -> tuple[Cost, Cost]:
+def query(bench: Bench, bucket: Bucket, home: Path) -> tuple[Cost, Cost]:
     """DuckDB is told the two fields that it needs, so it infers nothing."""
     scan = f"""read_json('{bucket.url}/in/*.gz', format = 'newline_delimited',
         columns = {{payload: 'STRUCT(result VARCHAR, total DOUBLE)'}})"""
@@ -82,9 +69,9 @@ def query(bench: Bench, bucket: Bucket, folder: Path, _rows: int) -> tuple[Cost,
     totals: list[str] = []
 
     def ask_headgate() -> None:
-        totals.append(str(bench.query(folder / "home", OUR_QUERY).lines[0]["total"]))
+        totals.append(str(bench.query(home, OUR_QUERY).lines[0]["total"]))
 
-    ours = cost_of(bucket, ask_headgate)
-    theirs = cost_of(bucket, lambda: totals.append(duckdb(httpfs_set_up(bucket) + statement)))
-    expect("the total", int(totals[0]), int(totals[1].splitlines()[-1]))
+    ours = cost_of(ask_headgate)
+    theirs = cost_of(lambda: totals.append(duckdb(secret_for(bucket) + statement)))
+    expect("the total", int(totals[0]), int(totals[1]))
     return ours, theirs

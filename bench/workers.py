@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,14 +12,14 @@ from pathlib import Path
 from buckets import cpu_seconds, new_bucket, put_in_parts
 from harness import TABLE, Bench, expect, print_table
 from inputs import Input
-from server import Server, contract
+from server import Server, contract, serving_home
 
 # isort: split
 from postgres_server import PostgresServer
 from s3_server import Bucket, start_seaweed
 
-COMMIT_SECONDS = 10
-ROWS = 7_500_000
+COMMIT_SECONDS = 4
+ROWS = 5_000_000
 ROWS_PER_OBJECT = 250_000
 
 
@@ -58,18 +57,12 @@ def fleet(bench: Bench, database: PostgresServer, bucket: Bucket, size: int) -> 
     url = database.new_database()
     storage = f"{bucket.url}/{url.rpartition('/')[2]}"
     bench.run("migrate", "--new", "--catalog", url, "--storage", storage)
-    token = bench.run("token", "create", "admin", "--home", url, "--json").lines[0]["token"]
-    command = [str(bench.binary), "serve", "--listen=127.0.0.1:0", f"--home={url}", "--json"]
     with bench.scratch() as folder, ExitStack() as stack:
         workers = []
         for core in sorted(os.sched_getaffinity(0))[:size]:
-            env = {**os.environ, "HEADGATE_CACHE_DIR": str(folder / str(core))}
-            pinned = ["taskset", "--cpu-list", str(core), *command]
-            process = stack.enter_context(subprocess.Popen(pinned, stdout=subprocess.PIPE, env=env))
-            stack.callback(process.terminate)
-            assert process.stdout
-            port = int(json.loads(process.stdout.readline())["url"].rpartition(":")[2])
-            workers.append(Server(folder, port, token, process.pid))
+            env = {"HEADGATE_CACHE_DIR": str(folder / str(core))}
+            pinned = ["taskset", "--cpu-list", str(core)]
+            workers.append(stack.enter_context(serving_home(bench, url, env=env, launcher=pinned)))
         made = Fleet(bench, database, bucket, url, folder, workers)
         while made.ask("SELECT count(*) FROM workers") < len(workers):
             time.sleep(0.1)
@@ -135,36 +128,21 @@ def time_backlog(home: Fleet, file: Input, key: list[str]) -> list[float]:
 
 def speed_up(bench: Bench) -> None:
     file = bench.ready(bench.input("users_json", ROWS))
-    rows = []
     with closing(PostgresServer({})) as database, new_bucket(start_seaweed) as bucket:
         put_in_parts(bucket, file, max(20, file.rows // ROWS_PER_OBJECT), compresses=False)
 
-        def best(size: int, key: list[str]) -> list[float]:
-            runs = []
-            for _ in range(bench.repeats):
-                with fleet(bench, database, bucket, size) as home:
-                    os.environ["HEADGATE_CACHE_DIR"] = str(home.folder / "reader")
-                    runs.append(time_backlog(home, file, key))
-            return min(runs)
+        def run(size: int, key: list[str]) -> list[float]:
+            """Once, since it is long, and is judged by its own CPU times."""
+            with fleet(bench, database, bucket, size) as home:
+                os.environ["HEADGATE_CACHE_DIR"] = str(home.folder / "reader")
+                return time_backlog(home, file, key)
 
-        for name, key in (("No key", []), ("Keyed", file.workload.key)):
-            (one, *one_cpu), (two, *two_cpu) = best(1, key), best(2, key)
+        for name, key, target in (("no key", [], 85), ("keyed", file.workload.key, 75)):
+            (one, *one_cpu), (two, *_) = run(1, key), run(2, key)
             # The workers cannot be done before the cores have also done the servers' work.
             possible = min(2, one / (sum(one_cpu) / len(os.sched_getaffinity(0))))
-            rows.append(
-                {
-                    "Table": name,
-                    "One worker": f"{one:.2f}",
-                    "Two": f"{two:.2f}",
-                    "CPU with one": " + ".join(f"{used:.2f}" for used in one_cpu),
-                    "CPU with two": " + ".join(f"{used:.2f}" for used in two_cpu),
-                    "Speed-up": f"{one / two:.2f}x",
-                    "Possible": f"{possible:.2f}x",
-                    "Reached": f"{one / two / possible:.0%}",
-                }
-            )
-    title = "One-core workers on one source: seconds, and CPU of workers + PostgreSQL + SeaweedFS"
-    print_table(title, rows)
+            case = f"{name}: two workers' {one / two:.2f}x, of the {possible:.2f}x that is possible"
+            bench.score.at_least(case, 100 * one / two / possible, target, "%")
 
 
 SUITES = {"commits": commits, "workers": speed_up}
