@@ -69,6 +69,8 @@ CREATE MACRO said(s, text) AS CASE draw(s, 6, 12)
 CREATE MACRO prose(i, salt, language, most) AS array_to_string(
     list_transform(range(1 + draw(i, salt, most)),
         lambda n: getvariable(language)[1 + draw(i * 64 + n, salt + 1, 40000)]), '');
+CREATE MACRO title(i, salt, language) AS
+    prose(i, salt, language, 1) || prose(i, salt + 2, language, 1);
 """
 
 
@@ -103,7 +105,7 @@ LISTINGS: Columns = {
     "listing_id": (INTEGER, "i"),
     "city": (STRING, "pick(i, 1, ['Київ', 'القاهرة', 'मुंबई', '東京', '서울', 'Αθήνα', 'กรุงเทพ'])"),
     **{
-        f"title_{name}": ({**STRING, "maxLength": 500}, f"prose(i, {10 + 2 * n}, '{name}', 1)")
+        f"title_{name}": ({**STRING, "maxLength": 500}, f"title(i, {10 + 4 * n}, '{name}')")
         for n, name in enumerate(["cyrillic", "arabic", "devanagari", "han"])
     },
     "reaction": (STRING, "repeat(pick(i, 2, ['👍', '🎉', '❤️', '🙂', '🚲']), 1 + draw(i, 3, 3))"),
@@ -226,10 +228,10 @@ SHAPE_WORKLOADS = {
     "long_text_csv": Workload("csv", 120_000, ["ticket_id"], TICKETS, LANGUAGE_MACROS + LATIN),
     "long_text_json": Workload("json", 120_000, ["ticket_id"], TICKETS, LANGUAGE_MACROS + LATIN),
     "scripts_csv": Workload(
-        "csv", 500_000, ["listing_id"], LISTINGS, LANGUAGE_MACROS + OTHER_SCRIPTS
+        "csv", 250_000, ["listing_id"], LISTINGS, LANGUAGE_MACROS + OTHER_SCRIPTS
     ),
     "scripts_json": Workload(
-        "json", 400_000, ["listing_id"], LISTINGS, LANGUAGE_MACROS + OTHER_SCRIPTS
+        "json", 220_000, ["listing_id"], LISTINGS, LANGUAGE_MACROS + OTHER_SCRIPTS
     ),
     "deep_json": Workload("json", 250_000, ["order_id"], ORDERS, ORDER_MACROS),
     "decimals_csv": Workload("csv", 2_200_000, ["posting_id"], POSTINGS, DIGIT_MACROS),
