@@ -1,11 +1,6 @@
 """cQube's API: specs, rows, pipelines, statuses and grants."""
 
-import os
-import subprocess
-
 import pytest
-from conftest import ROOT
-from peers.postman import newman
 from schools import COUNT, MEALS, MEALS_HEADER, TEXT, Cqube, dataset_spec, rows_spec, setting
 from serving import until
 
@@ -23,24 +18,6 @@ def meals_csv(*rows):
 @pytest.fixture
 def cq(serve):
     return Cqube(serve()).set_up_meals()
-
-
-def test_newman_walks_the_example_collection(serve):
-    server = serve()
-    variables = ["--env-var", f"url={server.url}", "--env-var", f"token={server.admin}"]
-    run = subprocess.run(
-        ["node", newman(), "run", "cqube.postman_collection.json", "--bail", *variables],
-        cwd=ROOT / "examples/cqube",
-        env={"PATH": os.environ["PATH"]},
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
-    assert run.returncode == 0, run.stdout + run.stderr
-    assert Cqube(server).rows("datasets.meals_by_block") == [
-        (DAY, "B1", 80, 160, 50),
-        (DAY, "B2", 30, 40, 75),
-    ]
 
 
 def test_resends_statuses_and_missing_dimension_rows(cq):

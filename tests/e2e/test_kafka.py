@@ -15,6 +15,7 @@ from confluent_kafka.admin import (
     UserScramCredentialUpsertion,
 )
 from peers.kafka_broker import PASSWORD, USER, Broker
+from peers.s3 import shared_server
 from pulling import INTEGER, KILLS, STRING, TIME, apply, contract, failure, health, kill_runs, rows
 from serving import until
 
@@ -25,9 +26,7 @@ NO_KEY = contract(primaryKey=[])
 
 @pytest.fixture(scope="module")
 def broker():
-    server = Broker()
-    yield server
-    server.close()
+    return shared_server(Broker)
 
 
 class Topic:

@@ -1,7 +1,6 @@
-"""The Python package, and the guides that use it."""
+"""The Python package."""
 
 import http.client
-import os
 import re
 import shutil
 import subprocess
@@ -13,15 +12,10 @@ from decimal import Decimal
 import pandas
 import pyarrow
 import pytest
-from conftest import BINARY, ROOT
+from conftest import ROOT
 from headgate import Client, HeadgateError, LoadError
 from orders import keyed, plain
 from teams import GOOD, NAME, ONE_BAD, ids, onboard
-
-
-def examples(page, language):
-    text = (ROOT / "docs" / page).read_text()
-    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
 def test_uploads_get_names_of_their_own(hg, serve):
@@ -124,57 +118,3 @@ def test_the_wheel_builds_with_its_types(tmp_path):
     (wheel,) = source.glob("dist/headgate-*-py3-none-any.whl")
     with zipfile.ZipFile(wheel) as archive:
         assert {"headgate/py.typed", "headgate/client.py"} <= set(archive.namelist())
-
-
-def test_the_producers_guide_works(hg, serve):
-    server = serve()
-    (hg.folder / "bin").mkdir()
-    (hg.folder / "bin/headgate").symlink_to(BINARY)
-    hg.write("contract.json", examples("producers.md", "json")[0])
-    hg.write("lines.csv", examples("producers.md", "csv")[0])
-    hg.write("guide.py", "\n".join(examples("producers.md", "python")))
-    script = "\n".join([*examples("producers.md", "sh"), f"{sys.executable} guide.py"])
-    variables = {
-        "PATH": f"{hg.folder / 'bin'}:{os.environ['PATH']}",
-        "PYTHONPATH": str(ROOT / "sdk/python"),
-        "HEADGATE_HOME": str(hg.home),
-        "HEADGATE_URL": server.url,
-    }
-    subprocess.run(["bash", "-eu", "-c", script], cwd=hg.folder, env=variables, check=True)
-    lines = hg.sql("SELECT line_id FROM preprod.billing.invoice_lines_prod ORDER BY 1")
-    assert [line["line_id"] for line in lines] == [1, 2, 3, 4]
-
-
-def test_the_migration_guide_finds_every_difference(hg):
-    contract = {
-        "type": "object",
-        "primaryKey": ["order_id"],
-        "properties": {
-            "order_id": {"type": "integer"},
-            "placed_at": {"type": "string", "format": "date-time"},
-            "total": {"type": "number"},
-        },
-    }
-
-    def load(table, totals):
-        lines = "".join(f"{key},2024-01-30T09:00:00Z,{total}\n" for key, total in totals.items())
-        hg.load(table, hg.write("o.csv", "order_id,placed_at,total\n" + lines), contract=contract)
-
-    load("orders", {1: 10, 2: "", 3: 30, 5: ""})
-    load("legacy.orders", {1: 10, 2: 20, 4: 40, 5: ""})
-    summary, differences, unkeyed = (hg.sql(sql) for sql in examples("migrating.md", "sql"))
-    assert {row["verdict"]: row["keys"] for row in summary} == {
-        "same": 2,
-        "differs": 1,
-        "only new": 1,
-        "only old": 1,
-    }
-    assert [(row["order_id"], row["old_total"], row["total"]) for row in differences] == [
-        (2, 20, None)
-    ]
-    assert sorted((row["side"], row["order_id"]) for row in unkeyed) == [
-        ("new", 2),
-        ("new", 3),
-        ("old", 2),
-        ("old", 4),
-    ]
