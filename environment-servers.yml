@@ -9,3 +9,4 @@ dependencies:
   - seaweedfs=4.09 # 4.18 takes no writes for 15 s after each start
   - openssh
   - openjdk=21
+  - maven

@@ -3,6 +3,7 @@
 
 environment=$root/build/env
 servers=$root/build/servers
+package_tools=$root/build/package
 release=$root/build/release
 
 say() { echo "headgate: $*" >&2; }
@@ -61,9 +62,10 @@ install_with_rattler() {
   rm -rf "$tools"
 }
 
-# install_environment PREFIX FILE...: makes it afresh, from conda-forge alone.
+# install_environment PREFIX FILE...: makes it afresh, from conda-forge alone, if it is out of date.
 install_environment() {
   local prefix=$1 packages installer
+  if is_installed "$@"; then return; fi
   [[ $prefix != *[[:space:]]* ]] ||
     die "conda-forge's compiler fails in a path with a space; move the checkout out of $root"
   say "installing the packages in ${*:2} into $prefix"
@@ -93,8 +95,7 @@ ensure_environment() {
 
 # ensure_test_peers: the servers and clients that the end-to-end tests talk to.
 ensure_test_peers() {
-  is_installed "$servers" environment-servers.yml ||
-    install_environment "$servers" environment-servers.yml
+  install_environment "$servers" environment-servers.yml
   if ! cmp -s "$root/requirements-dev.txt" "$environment/requirements-dev.txt"; then
     say "installing the packages in requirements-dev.txt"
     PIP_ROOT_USER_ACTION=ignore "$environment/bin/python" -m pip install --quiet --no-compile \
@@ -102,6 +103,8 @@ ensure_test_peers() {
     cp "$root/requirements-dev.txt" "$environment/"
   fi
 }
+
+ensure_package_tools() { install_environment "$package_tools" environment-package.yml; }
 
 # configure PRESET [OPTION...]: CMake sees to every change itself, except in the presets.
 configure() {
@@ -127,7 +130,7 @@ compile() {
 # Several times as quick as asking Ninja. A folder's time shows that a file has left it.
 is_built() {
   is_installed "$environment" environment.yml && [[ -x $release/headgate && -f $release/built ]] &&
-    [[ -z $(find "$root"/{src,cmake,CMakeLists.txt,CMakePresets.json} \
+    [[ -z $(find "$root"/{src,cmake,CMakeLists.txt,CMakePresets.json,VERSION} \
       "$root"/console/{src,public,*.html,*.json,*.ts} -newer "$release/built" -print -quit) ]]
 }
 

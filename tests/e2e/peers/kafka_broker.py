@@ -37,17 +37,14 @@ def fetch_jars(name: str = "kafka") -> Path:
     with (target.parent / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not target.is_dir():
-            if not shutil.which("mvn"):
-                raise RuntimeError(
-                    f"this test fetches its {name} jars with Maven, and `mvn` is not on PATH. "
-                    "Install it, as by `apt-get install maven` or from conda-forge."
-                )
+            # The machine's own Maven and Java come first, as they know its mirrors and authorities.
+            path = f"{os.environ['PATH']}:{BUILD}/servers/bin"
             fetched = target.with_name("fetched")
             goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
             places = [f"-Dmaven.repo.local={BUILD}/maven", f"-DoutputDirectory={fetched}"]
             subprocess.run(
                 ["mvn", "-B", "-q", "-f", str(HERE / f"{name}-pom.xml"), *places, goal],
-                env={**os.environ, "MAVEN_OPTS": " ".join(QUICK_JVM)},
+                env={**os.environ, "PATH": path, "MAVEN_OPTS": " ".join(QUICK_JVM)},
                 check=True,
             )
             fetched.rename(target)
