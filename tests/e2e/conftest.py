@@ -37,13 +37,14 @@ class Outcome:
 class Headgate:
     """`status` is the exit status that a call must have; None accepts any but a crash."""
 
-    def __init__(self, folder, home=None):
+    def __init__(self, folder, home=None, program=(BINARY,)):
+        self.program = program
         self.folder = folder
         self.home = home or folder / "home"
 
     def at(self, home):
         """The same working folder with another home."""
-        return Headgate(self.folder, self.folder / home)
+        return Headgate(self.folder, self.folder / home, self.program)
 
     def write(self, name, content):
         """Writes bytes, text, a dict (as JSON) or a list (as JSON Lines), and returns `name`."""
@@ -61,7 +62,7 @@ class Headgate:
         merged = {**os.environ, "HEADGATE_HOME": str(self.home), **(env or {})}
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         return subprocess.Popen(
-            [BINARY, *(arg if isinstance(arg, bytes) else str(arg) for arg in args)],
+            [*self.program, *(arg if isinstance(arg, bytes) else str(arg) for arg in args)],
             cwd=self.folder,
             env={name: value for name, value in merged.items() if value is not None},
             **{**pipes, **options},
