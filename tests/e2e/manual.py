@@ -122,7 +122,7 @@ class Reader:
         if block.file:
             saved = next(self._files)
             saved.write_text(text)
-            self._run("sh", f"install -D -m 644 '{saved}' '{block.file}'")
+            self._run("sh", f"cp '{saved}' '{block.file}'")
             return
         assert block.language in RUNNERS, "name it as a file, or say why it is not run"
         shown = self._swapped(block.output or "...")
