@@ -1,5 +1,16 @@
 cmake_minimum_required(VERSION 3.28)
-project(headgate VERSION 0.1.0 LANGUAGES CXX)
+file(STRINGS VERSION version)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS VERSION)
+project(headgate VERSION ${version} LANGUAGES CXX)
+
+# conda-forge keeps these off PATH, and the machine need not have its own.
+foreach(tool AR RANLIB STRIP)
+  string(TOLOWER ${tool} name)
+  file(GLOB CMAKE_${tool} ${CMAKE_PREFIX_PATH}/bin/*-conda-linux-gnu-${name})
+  if(NOT CMAKE_${tool})
+    unset(CMAKE_${tool})
+  endif()
+endforeach()
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -7,6 +18,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_BUILD_RPATH $ORIGIN)
 
 option(HEADGATE_TESTS "Build the tests" OFF)
 option(HEADGATE_FUZZ "Link the fuzz targets; see the fuzz preset" OFF)
@@ -16,6 +28,7 @@ add_link_options(-fuse-ld=mold LINKER:--as-needed)
 
 include(cmake/folders.cmake)
 add_subdirectory(src)
+include(cmake/install.cmake)
 if(HEADGATE_TESTS)
   add_subdirectory(tests/unit)
 endif()

@@ -10,12 +10,30 @@ function(headgate_folder name)
   file(CREATE_LINK ${folder} ${view}/${name} SYMBOLIC)
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "(/main|\\.module)\\.cpp$")
   list(TRANSFORM arg_USES PREPEND headgate_)
   add_library(headgate_${name} STATIC ${sources})
   target_include_directories(headgate_${name} PUBLIC ${view})
   target_link_libraries(headgate_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LIBRARIES})
   target_precompile_headers(headgate_${name} REUSE_FROM headgate_precompiled)
+endfunction()
+
+# headgate_module(FOLDER PATH LIBRARY)
+#
+# Makes src/FOLDER/PATH.module.cpp a shared library beside the programs; see base/module.h. It
+# finds our own functions in the program that opens it.
+function(headgate_module folder path library)
+  cmake_path(GET path FILENAME name)
+  add_library(headgate_${name} MODULE ${folder}/${path}.module.cpp)
+  set_target_properties(headgate_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_include_directories(headgate_${name} PRIVATE
+    $<TARGET_PROPERTY:headgate_${folder},INTERFACE_INCLUDE_DIRECTORIES>)
+  target_link_libraries(headgate_${name} PRIVATE ${library} fmt::fmt)
+  add_dependencies(headgate_${folder} headgate_${name})
+  foreach(prefix _ZN _ZNK _ZT?N)
+    target_link_options(headgate_${folder} INTERFACE
+      "LINKER:--export-dynamic-symbol=${prefix}8headgate*")
+  endforeach()
 endfunction()
 
 # headgate_precompile(NAME LIBRARIES [HEADER...])

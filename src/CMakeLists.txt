@@ -9,13 +9,14 @@ headgate_find_library(pq libpq-fe.h)
 headgate_find_library(rdkafka librdkafka/rdkafka.h)
 headgate_find_library(sqlite3 sqlite3.h)
 headgate_find_library(ssh libssh/libssh.h)
+headgate_find_library(thrift thrift/Thrift.h)
 headgate_find_library(utf8proc utf8proc.h)
 headgate_find_library(zstd zstd.h)
 
 headgate_precompile(headgate_precompiled fmt::fmt)
 
 # A folder may use those above it and none below.
-headgate_folder(base LIBRARIES Threads::Threads hwy::hwy)
+headgate_folder(base LIBRARIES Threads::Threads hwy::hwy ${CMAKE_DL_LIBS})
 target_link_libraries(headgate_base PUBLIC fmt::fmt)
 headgate_folder(value USES base
   LIBRARIES FastFloat::fast_float hwy::hwy simdjson::simdjson system::utf8proc)
@@ -27,13 +28,15 @@ headgate_folder(decode USES contract storage
 headgate_folder(infer USES decode)
 headgate_folder(catalog USES contract storage LIBRARIES absl::strings system::sqlite3 roaring::roaring)
 headgate_folder(table USES catalog
-  LIBRARIES Parquet::parquet_shared Snappy::snappy hwy::hwy)
+  LIBRARIES Snappy::snappy hwy::hwy system::thrift)
+headgate_module(table parquet/parquet_reader Parquet::parquet_shared)
 # These are plain loops that the compiler must turn into vector instructions.
 set_source_files_properties(table/keys/index_writer.cpp table/parquet/column_encoder.cpp
   table/parquet/extremes.cpp table/parquet/packing.cpp PROPERTIES COMPILE_OPTIONS -O3
   SKIP_PRECOMPILE_HEADERS ON)
 headgate_folder(query USES decode table
-  LIBRARIES Arrow::arrow_shared system::utf8proc ${CMAKE_DL_LIBS})
+  LIBRARIES system::utf8proc ${CMAKE_DL_LIBS})
+headgate_module(query arrow_writer Arrow::arrow_shared)
 # See query/memory_budget.cpp and query/duckdb_api.cpp.
 target_link_options(headgate_query INTERFACE "LINKER:--export-dynamic-symbol=_ZN6duckdb*")
 headgate_folder(load USES query LIBRARIES nlohmann_json::nlohmann_json)

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "base/module.h"
 #include "base/workers.h"
 #include "catalog/tokens.h"
 #include "cli/command_route.h"
@@ -45,12 +46,17 @@ Status greet(const Invocation& call, const Home& home, const std::string& url,
   return {};
 }
 
-Status limit_sql(const Invocation& call) {
+/// The options that are times or sizes.
+Result<Settings> amounts_of(const Invocation& call) {
   Json::Members given;
-  for (const char* name : {"--sql-timeout", "--sql-memory"}) {
+  for (const char* name : {"--sql-timeout", "--sql-memory", "--min-free"}) {
     if (call.has(name)) given.emplace_back(name, call.value(name));
   }
-  const Settings settings = HG_TRY(Settings::parse(Json::object(given).text(), "serve"));
+  return Settings::parse(Json::object(given).text(), "serve");
+}
+
+Status limit_sql(const Invocation& call) {
+  const Settings settings = HG_TRY(amounts_of(call));
   SqlLimits limits;
   limits.time = HG_TRY(settings.duration("--sql-timeout")).value_or(limits.time);
   limits.memory_bytes = HG_TRY(settings.size("--sql-memory")).value_or(limits.memory_bytes);
@@ -95,11 +101,13 @@ Result<Exit> serve(Invocation& call, const ServeExtras& extras) {
   pool_memory();
   ServerOptions options{.workers = HG_TRY(call.workers()), .more_routes = {command_route()}};
   if (const auto limit = HG_TRY(call.number("--max-requests"))) options.requests_max = *limit;
+  options.free_bytes_min = HG_TRY(HG_TRY(amounts_of(call)).size("--min-free"));
   const auto listener = HG_TRY(Listener::open(
       {.address = call.has("--listen") ? call.value("--listen") : std::string(default_address),
        .tls_certificate = call.value("--tls-cert"),
        .tls_key = call.value("--tls-key")}));
   HG_TRY(limit_sql(call));
+  HG_TRY(open_all_modules());
   const auto postgres = HG_TRY(open_postgres(call));
   const Home home = HG_TRY(call.open_or_create_home());
   if (!listener->is_loopback() && !call.has("--tls-cert")) {
@@ -136,6 +144,7 @@ Command serve_command() {
        {"--tls-cert", at_most_one, "FILE", "A certificate and its chain, in PEM, for HTTPS"},
        {"--tls-key", at_most_one, "FILE", "Its private key"},
        {"--max-requests", at_most_one, "N", "How many may be in hand; one application gets half"},
+       {"--min-free", at_most_one, "SIZE", "Of the disk, or data is refused. Default: 1GiB or 5%"},
        {"--pg-listen", at_most_one, "HOST:PORT", "Also answer PostgreSQL clients, read-only"},
        {"--sql-timeout", at_most_one, "TIME", "For each remote query. Default: 1m"},
        {"--sql-memory", at_most_one, "SIZE", "For each remote query. Default: 1GiB"},

@@ -8,6 +8,7 @@
 #include <set>
 #include <vector>
 
+#include "base/module.h"
 #include "query/arrow_cells.h"
 #include "query/rows.h"
 #include "value/json.h"
@@ -291,6 +292,10 @@ std::unique_ptr<ResultWriter> csv_writer(TextSink sink) {
 
 std::unique_ptr<ResultWriter> spreadsheet_csv_writer(TextSink sink) {
   return std::make_unique<CsvWriter>(std::move(sink), true);
+}
+
+Result<decltype(&csv_writer)> arrow_writer_maker() {
+  return module_entry<decltype(csv_writer)>(Module::arrow_writer);
 }
 
 std::unique_ptr<ResultWriter> table_writer(TextSink sink) {

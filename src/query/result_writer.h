@@ -53,7 +53,7 @@ using TextSink = std::function<Status(std::string_view)>;
 
 /// An Arrow IPC stream for each result. One that fails midway lacks its end mark. Columns that
 /// are given as cells become text.
-[[nodiscard]] std::unique_ptr<ResultWriter> arrow_writer(TextSink sink);
+[[nodiscard]] Result<decltype(&csv_writer)> arrow_writer_maker();
 
 /// Aligned columns for a person to read, with control characters escaped and no value cut. The
 /// first rows set the widths, so that memory does not grow with the result.

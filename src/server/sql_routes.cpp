@@ -14,13 +14,13 @@ struct ResultFormat {
 };
 
 /// The first that the client names.
-ResultFormat format_for(std::string_view accepted) {
+Result<ResultFormat> format_for(std::string_view accepted) {
   const std::size_t arrow = accepted.find("arrow");
   const std::size_t csv = accepted.find("csv");
   const std::size_t json = accepted.find("json");
-  if (arrow < std::min(csv, json)) return {arrow_type, arrow_writer};
-  if (csv < json) return {csv_type, spreadsheet_csv_writer};
-  return {json_lines_type, json_lines_writer};
+  if (arrow < std::min(csv, json)) return ResultFormat{arrow_type, HG_TRY(arrow_writer_maker())};
+  if (csv < json) return ResultFormat{csv_type, spreadsheet_csv_writer};
+  return ResultFormat{json_lines_type, json_lines_writer};
 }
 
 Result<Reply> run_query(Request& request, const std::stop_token& stop) {
@@ -34,7 +34,7 @@ Result<Reply> run_query(Request& request, const std::stop_token& stop) {
   HG_TRY(body.finish());
   request.set_subject(without_credentials(script));
 
-  const ResultFormat format = format_for(request.header("accept"));
+  const ResultFormat format = HG_TRY(format_for(request.header("accept")));
   return Reply{
       .type = std::string(format.type),
       .stream = [&request, script = std::move(script), options, format](const ByteSink& sink) {

@@ -46,7 +46,7 @@ struct EncodedPage {
 };
 
 struct EncodedChunk {
-  /// Never compressed yet: libparquet does that.
+  /// Not compressed yet.
   std::optional<EncodedPage> dictionary;
   std::vector<EncodedPage> pages;
   std::size_t nulls = 0;

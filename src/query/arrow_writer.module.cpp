@@ -6,6 +6,9 @@
 #include <arrow/ipc/writer.h>
 #include <arrow/record_batch.h>
 
+#include <ranges>
+
+#include "base/module.h"
 #include "query/arrow_cells.h"
 #include "query/result_writer.h"
 #include "query/rows.h"
@@ -111,10 +114,11 @@ class ArrowWriter final : public ResultWriter {
   std::vector<arrow::LargeStringBuilder> builders_;
 };
 
-}  // namespace
-
-std::unique_ptr<ResultWriter> arrow_writer(TextSink sink) {
+std::unique_ptr<ResultWriter> make_writer(TextSink sink) {
   return std::make_unique<ArrowWriter>(std::move(sink));
 }
 
+}  // namespace
 }  // namespace headgate
+
+HG_MODULE_ENTRY(headgate::make_writer)
