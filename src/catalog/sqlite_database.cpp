@@ -245,6 +245,8 @@ class SqliteDatabase final : public Database {
 }  // namespace
 
 Result<std::unique_ptr<Database>> open_sqlite(const std::string& path, bool create) {
+  // Counting memory would make all connections take turns at one mutex for each allocation.
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   auto database = std::make_unique<SqliteDatabase>(path);
   HG_TRY(database->open(create));
   return database;
