@@ -40,6 +40,8 @@ Status receive(Request& request, Sent& sent) {
     // A token with no grant must not be able to fill the disk.
     const Caller& caller = request.caller();
     if (!caller.is_admin() && caller.grants.empty()) return caller.require_admin();
+    HG_TRY(request.will_store());
+    if (!sent.files.spool) sent.files.spool = HG_TRY(Spool::create(*HG_TRY(request.home())));
     return sent.files.begin_file(std::string(bytes.substr(0, split)),
                                  std::string(bytes.substr(split + 1)));
   };
@@ -47,7 +49,7 @@ Status receive(Request& request, Sent& sent) {
   HG_TRY(request.read_body(file_bytes_max,
                            [&](std::string_view bytes) { return frames.add(bytes, take); }));
   if (!frames.is_between_frames()) return fail(Errc::usage, "the request was cut short.");
-  return {};
+  return sent.files.finish();
 }
 
 Status check_may_run(const Command& command, const Caller& caller) {
@@ -59,9 +61,12 @@ Status check_may_run(const Command& command, const Caller& caller) {
 /// What a command was about. Other arguments may be secrets, or people's keys.
 std::string subject_of(const Invocation& call) {
   std::string subject;
-  for (const char* name : {"RIGHT", "TABLE", "APP", "LOAD", "NAME", "DATASET", "--product"}) {
+  for (const char* name :
+       {"RIGHT", "TABLE", "APP", "LOAD", "NAME", "VIEW", "DATASET", "--product"}) {
     if (call.has(name)) subject += (subject.empty() ? "" : " ") + call.value(name);
   }
+  // `token revoke` takes an id, an application or the token itself.
+  if (call.has("WHICH") && !call.value("WHICH").contains("hg_")) subject = call.value("WHICH");
   return subject;
 }
 

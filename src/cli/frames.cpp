@@ -1,32 +1,48 @@
 #include "cli/frames.h"
+#include "base/whole_number.h"
 
 #include <fmt/format.h>
 
-#include <charconv>
+#include <cstdint>
 #include <utility>
 
 namespace headgate {
 
+std::string frame_head(Frame kind, std::size_t bytes) {
+  return fmt::format("{}{:08x}", std::to_underlying(kind), bytes);
+}
+
 std::string frame_of(Frame kind, std::string_view bytes) {
-  return fmt::format("{}{:08x}", std::to_underlying(kind), bytes.size()).append(bytes);
+  return frame_head(kind, bytes.size()).append(bytes);
 }
 
 Status FrameReader::add(std::string_view bytes, const Sink& sink) {
-  constexpr std::size_t head_bytes = 9;
-  pending_ += bytes;
-  std::string_view rest = pending_;
-  while (rest.size() >= head_bytes) {
-    std::size_t size = 0;
-    const char* head_end = rest.data() + head_bytes;
-    if (std::from_chars(rest.data() + 1, head_end, size, 16).ptr != head_end ||
-        size > frame_bytes_max) {
-      return fail(Errc::usage, "that is not how the headgate command and its server talk.");
+  const auto take = [&](std::size_t count) {
+    const std::string_view taken = bytes.substr(0, count);
+    bytes.remove_prefix(taken.size());
+    return taken;
+  };
+  while (!bytes.empty()) {
+    if (head_.size() < frame_head_bytes) {
+      head_ += take(frame_head_bytes - head_.size());
+      if (head_.size() < frame_head_bytes) break;
+      left_ =
+          parse_whole<std::uint32_t>(std::string_view(head_).substr(1), 16).value_or(UINT32_MAX);
+      if (left_ > frame_bytes_max) {
+        return fail(Errc::usage, "that is not how the headgate command and its server talk.");
+      }
     }
-    if (rest.size() < head_bytes + size) break;
-    HG_TRY(sink(static_cast<Frame>(rest.front()), rest.substr(head_bytes, size)));
-    rest.remove_prefix(head_bytes + size);
+    const auto kind = static_cast<Frame>(head_.front());
+    const std::string_view piece = take(left_);
+    left_ -= piece.size();
+    if (left_ == 0) head_.clear();
+    if (kind == Frame::data) {
+      HG_TRY(sink(kind, piece));
+    } else {
+      content_ += piece;
+      if (left_ == 0) HG_TRY(sink(kind, std::exchange(content_, {})));
+    }
   }
-  pending_.erase(0, pending_.size() - rest.size());
   return {};
 }
 

@@ -24,19 +24,24 @@ enum class Frame : char {
 };
 
 inline constexpr std::size_t frame_bytes_max = 64 << 20;
+inline constexpr std::size_t frame_head_bytes = 9;
 
+[[nodiscard]] std::string frame_head(Frame kind, std::size_t bytes);
 [[nodiscard]] std::string frame_of(Frame kind, std::string_view bytes);
 
 class FrameReader {
  public:
   using Sink = std::function<Status(Frame kind, std::string_view bytes)>;
 
-  /// Gives `sink` the frames that `bytes` completes. Fails with Errc::usage if they are none.
+  /// Gives `sink` the frames that `bytes` completes, but data as it comes, without a copy. Fails
+  /// with Errc::usage if they are none.
   [[nodiscard]] Status add(std::string_view bytes, const Sink& sink);
-  [[nodiscard]] bool is_between_frames() const { return pending_.empty(); }
+  [[nodiscard]] bool is_between_frames() const { return head_.empty(); }
 
  private:
-  std::string pending_;
+  std::string head_;
+  std::string content_;
+  std::size_t left_ = 0;
 };
 
 }  // namespace headgate

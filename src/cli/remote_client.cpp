@@ -28,9 +28,10 @@ class Upload {
   }
 
   Result<std::size_t> read(std::span<char> into) {
-    while (sent_ == ready_.size()) {
+    if (sent_ == ready_.size()) {
+      if (input_ && into.size() > frame_head_bytes) return read_data(into);
       if (!input_ && files_.empty()) return 0;
-      ready_ = HG_TRY(next_frame());
+      HG_TRY(input_ ? hold_one_byte() : begin_file());
       sent_ = 0;
     }
     const std::size_t count = ready_.copy(into.data(), into.size(), sent_);
@@ -41,22 +42,29 @@ class Upload {
   [[nodiscard]] bool can_repeat() const { return can_repeat_; }
 
  private:
-  Result<std::string> next_frame() {
-    if (!input_) {
-      const Arrival& file = files_.front();
-      files_ = files_.subspan(1);
-      input_ = HG_TRY(file.open());
-      offset_ = 0;
-      can_repeat_ = can_repeat_ && input_->size();
-      return frame_of(Frame::file, file.name + '\0' + file.path);
-    }
-    std::string block(
-        std::min<std::uint64_t>(hash_block_bytes, input_->size().value_or(hash_block_bytes) + 1),
-        '\0');
-    block.resize(HG_TRY(input_->read(offset_, block)));
-    offset_ += block.size();
-    if (block.empty()) HG_TRY(std::exchange(input_, nullptr)->check_unchanged());
-    return frame_of(Frame::data, block);
+  Status begin_file() {
+    const Arrival& file = files_.front();
+    files_ = files_.subspan(1);
+    input_ = HG_TRY(file.open());
+    offset_ = 0;
+    can_repeat_ = can_repeat_ && input_->size();
+    ready_ = frame_of(Frame::file, file.name + '\0' + file.path);
+    return {};
+  }
+
+  /// One whole frame, read straight into its place.
+  Result<std::size_t> read_data(std::span<char> into) {
+    const std::size_t count = HG_TRY(input_->read(offset_, into.subspan(frame_head_bytes)));
+    offset_ += count;
+    if (count == 0) HG_TRY(std::exchange(input_, nullptr)->check_unchanged());
+    return frame_head(Frame::data, count).copy(into.data(), frame_head_bytes) + count;
+  }
+
+  /// For when the client's buffer has no room for a frame.
+  Status hold_one_byte() {
+    ready_.resize(frame_head_bytes + 1);
+    ready_.resize(HG_TRY(read_data(ready_)));
+    return {};
   }
 
   std::span<const Arrival> files_;
@@ -99,11 +107,8 @@ Result<std::vector<Arrival>> gather_files(const Command& command, const Invocati
         arguments[name].push_back(arrival.name);
         files.push_back(std::move(arrival));
       }
-    } else if (name == "FILE" || parameter.value_name.contains("FILE")) {
-      for (const std::string& value : call.values(name)) {
-        const bool is_pair = parameter.value_name.contains('=');
-        HG_TRY(add_file(files, is_pair ? value.substr(value.find('=') + 1) : value));
-      }
+    } else if (name == "FILE" || parameter.value_name == "FILE") {
+      for (const std::string& value : call.values(name)) HG_TRY(add_file(files, value));
     } else if (name == "QUERY" && call.value(name) == "-") {
       HG_TRY(add_file(files, "-"));
     }

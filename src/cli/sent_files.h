@@ -1,24 +1,29 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
 #include <functional>
 #include <map>
 #include <memory>
 #include <string>
 
+#include "service/spool.h"
 #include "storage/file_system.h"
 
 namespace headgate {
 
-/// All the files that a remote command has: those that its client sent, kept in one nameless
-/// temporary file, and one that it may create, which goes straight back. No name becomes a path.
+/// All the files that a remote command has: those that its client sent, kept in one spool,
+/// and one that it may create, which goes straight back. No name becomes a path.
 class SentFiles final : public FileSystem {
  public:
+  /// Set before the first file is begun.
+  std::shared_ptr<Spool> spool;
+
   /// A file's name, as the client gave it, and its canonical path on the client.
   [[nodiscard]] Status begin_file(std::string name, std::string path);
   /// Adds to the file that was last begun.
   [[nodiscard]] Status append(std::string_view bytes);
+  /// After the last byte, and before any file is opened.
+  [[nodiscard]] Status finish();
 
   std::function<Status(std::string_view)> send_back;
 
@@ -44,8 +49,7 @@ class SentFiles final : public FileSystem {
 
   [[nodiscard]] static std::unexpected<Error> unsent(const std::string& path);
 
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> spool_{nullptr, std::fclose};
-  std::uint64_t spooled_ = 0;
+  std::unique_ptr<InputFile> spooled_;
   std::map<std::string, Part> parts_;
   Part* last_ = nullptr;
 };

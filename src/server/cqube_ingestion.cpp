@@ -78,6 +78,7 @@ std::string numbered(const JsonNode& rows) {
 }
 
 Result<Delivery> read_delivery(Request& request, IngestionType type) {
+  HG_TRY(request.will_store());
   JsonDocument document;
   const Shape body = HG_TRY(read_json(request, document, rows_body_bytes_max));
   const auto name = body.text(name_of(type) + "_name");
@@ -104,6 +105,7 @@ Result<Reply> post_csv(HomePool& homes, Intake& intake, Request& request) {
   if (!caller.is_admin() && !std::ranges::contains(caller.grants, Right::write, &Grant::right)) {
     return fail(Errc::forbidden, "this needs the grant `write` on the spec's table.");
   }
+  HG_TRY(request.will_store());
   CsvForm form;
   if (fold_case(printable(request.header("content-type"))).starts_with("multipart/")) {
     HG_TRY(read_form(request, upload_bytes_max,

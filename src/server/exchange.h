@@ -24,7 +24,6 @@ class Wire {
 
   /// The client's address.
   std::string client;
-  bool is_tls = false;
 };
 
 /// The requests and replies of one connection, in turn.

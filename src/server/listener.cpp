@@ -194,7 +194,6 @@ class AsioListener final : public Listener {
   }
 
   void shake_hands(const Held& connection) {
-    connection->is_tls = true;
     connection->tls.emplace(connection->socket, *tls_)
         .async_handshake(asio::ssl::stream_base::server, [this, connection](error_code fault) {
           fault ? close(*connection) : receive(connection);

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
+#include <utility>
 
+#include "base/whole_number.h"
 #include "load/wording.h"
+#include "server/disk_room.h"
 #include "server/exchange.h"
 #include "server/route.h"
 #include "value/text.h"
@@ -11,15 +13,15 @@
 namespace headgate {
 namespace {
 
+constexpr std::uint64_t bytes_between_disk_checks = 8 << 20;
+
 const std::string* find_value(const HeaderFields& fields, std::string_view name) {
   const auto found = std::ranges::find(fields, name, &HeaderFields::value_type::first);
   return found == fields.end() ? nullptr : &found->second;
 }
 
 Result<std::int64_t> parse_count(std::string_view name, std::string_view text) {
-  std::int64_t number = 0;
-  const auto [end, fault] = std::from_chars(text.begin(), text.end(), number);
-  if (fault == std::errc() && end == text.end() && number >= 0) return number;
+  if (const auto number = parse_whole<std::int64_t>(text); number && *number >= 0) return *number;
   return fail(Errc::usage, fmt::format("{} is a whole number, not {}.", name, enquote(text)));
 }
 
@@ -57,10 +59,6 @@ std::string_view Request::header(std::string_view name) const {
   return exchange_.head().field(name);
 }
 
-std::string Request::origin() const {
-  return fmt::format("{}://{}", exchange_.wire().is_tls ? "https" : "http", header("host"));
-}
-
 const std::string& Request::client_address() const {
   return exchange_.wire().client;
 }
@@ -73,16 +71,35 @@ std::optional<std::uint64_t> Request::body_bytes() const {
   return exchange_.head().body_bytes;
 }
 
+Status Request::will_store() {
+  return std::exchange(is_stored_, true) ? Status() : check_disk_room(0);
+}
+
+Status Request::check_disk_room(std::uint64_t bytes) {
+  const Status room = disk_.check(bytes);
+  return room ? room : refuse(507, room.error().message);
+}
+
 Status Request::read_body(std::uint64_t bytes_max, const ByteSink& sink) {
   const auto too_large = [&] {
     return refuse(413, fmt::format("the body is larger than {}, which is this route's limit.",
                                    counted(bytes_max, "byte")));
   };
   if (body_bytes() > bytes_max) return too_large();
+  const auto check_room_after = [&](std::uint64_t received) {
+    // For the rest of the body, and then the table's files, which are seldom larger than all of it.
+    const std::uint64_t whole = body_bytes().value_or(received);
+    return is_stored_ ? check_disk_room((whole - received) + whole) : Status();
+  };
+  if (body_bytes() > bytes_between_disk_checks) HG_TRY(check_room_after(0));
   std::uint64_t total = 0;
   return exchange_.read_body([&](std::string_view bytes) -> Status {
-    total += bytes.size();
-    return total > bytes_max ? too_large() : sink(bytes);
+    const std::uint64_t before = std::exchange(total, total + bytes.size());
+    if (total > bytes_max) return too_large();
+    if (before / bytes_between_disk_checks != total / bytes_between_disk_checks) {
+      HG_TRY(check_room_after(before));
+    }
+    return sink(bytes);
   });
 }
 

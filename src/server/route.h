@@ -21,6 +21,7 @@
 
 namespace headgate {
 
+class DiskRoom;
 class Exchange;
 
 using HeaderFields = std::vector<std::pair<std::string, std::string>>;
@@ -52,8 +53,8 @@ struct Reply {
 /// One request, for the thread that answers it. That thread is its own, and may wait.
 class Request {
  public:
-  Request(Exchange& exchange, HomePool& homes, Capacity::Share& share)
-      : exchange_(exchange), homes_(homes), share_(share) {}
+  Request(Exchange& exchange, HomePool& homes, Capacity::Share& share, DiskRoom& disk)
+      : exchange_(exchange), homes_(homes), share_(share), disk_(disk) {}
 
   /// With an empty `app` on an open route.
   [[nodiscard]] const Caller& caller() const { return caller_; }
@@ -69,8 +70,6 @@ class Request {
   [[nodiscard]] Result<std::optional<std::int64_t>> query_number(std::string_view name) const;
   /// `name` is in lower case. Empty if there is none.
   [[nodiscard]] std::string_view header(std::string_view name) const;
-  /// As the client addressed the server: `https://host:port`.
-  [[nodiscard]] std::string origin() const;
   /// The address that it came from.
   [[nodiscard]] const std::string& client_address() const;
   /// Whether the client has gone or the server is stopping. Thread-safe, and a system call.
@@ -78,6 +77,8 @@ class Request {
 
   /// What the client says it will send, if it says.
   [[nodiscard]] std::optional<std::uint64_t> body_bytes() const;
+  /// Says that the body is to be stored. If the disk then lacks room for it, the reply is 507.
+  [[nodiscard]] Status will_store();
   /// A body is read once, by one of these. Past `bytes_max` the reply is 413. Succeeds only if all
   /// of it has come.
   [[nodiscard]] Status read_body(std::uint64_t bytes_max, const ByteSink& sink);
@@ -97,9 +98,13 @@ class Request {
  private:
   friend class Router;
 
+  [[nodiscard]] Status check_disk_room(std::uint64_t bytes);
+
   Exchange& exchange_;
   HomePool& homes_;
   Capacity::Share& share_;
+  DiskRoom& disk_;
+  bool is_stored_ = false;
   Caller caller_;
   HeaderFields parameters_;
   HeaderFields query_;

@@ -84,7 +84,7 @@ class Router::Call {
       : router_(router),
         exchange_(exchange),
         share_(router.capacity_),
-        request_(exchange, router.homes_, share_) {}
+        request_(exchange, router.homes_, share_, router.disk_) {}
 
   void run() {
     Status outcome;
@@ -217,8 +217,8 @@ class Router::Call {
   bool is_streaming_ = false;
 };
 
-Router::Router(std::vector<Route> routes, HomePool& homes, std::size_t requests_max)
-    : routes_(std::move(routes)), homes_(homes), capacity_(requests_max) {}
+Router::Router(std::vector<Route> routes, HomePool& homes, std::size_t requests_max, DiskRoom& disk)
+    : routes_(std::move(routes)), homes_(homes), capacity_(requests_max), disk_(disk) {}
 
 void Router::answer(Exchange& exchange) {
   Call(*this, exchange).run();

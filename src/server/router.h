@@ -9,6 +9,7 @@
 #include "base/result.h"
 #include "catalog/home_pool.h"
 #include "server/capacity.h"
+#include "server/disk_room.h"
 #include "server/exchange.h"
 #include "server/route.h"
 
@@ -17,7 +18,7 @@ namespace headgate {
 /// Does for every route what route.h promises. Thread-safe.
 class Router {
  public:
-  Router(std::vector<Route> routes, HomePool& homes, std::size_t requests_max);
+  Router(std::vector<Route> routes, HomePool& homes, std::size_t requests_max, DiskRoom& disk);
 
   void answer(Exchange& exchange);
 
@@ -29,6 +30,7 @@ class Router {
   std::vector<Route> routes_;
   HomePool& homes_;
   Capacity capacity_;
+  DiskRoom& disk_;
   std::mutex mutex_;
   Micros refusals_minute_ = 0;
   std::map<std::string, int> refusals_;

@@ -54,7 +54,7 @@ Json named_schemas() {
       {"Table", object_of(
           {{"table", text}, {"rows", integer}, {"rejects", integer}, {"columns", integer},
            {"key", list_of(text)}, {"version", integer}, {"files", integer}, {"bytes", integer},
-           {"index_bytes", integer}},
+           {"index_bytes", integer}, {"kind", text}},
           {{"contract", object}, {"fields", list_of(object)}, {"versions", list_of(object)},
            {"folder", Json::raw(R"({"type":["object","null"]})")}, {"grants", list_of(object)},
            {"rights", list_of(right)}})},

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <stop_token>
 #include <vector>
 
@@ -16,6 +18,8 @@ struct ServerOptions {
   std::size_t workers = 1;
   /// In hand at once. One application may have half; any more get 429.
   std::size_t requests_max = Capacity::default_requests_max();
+  /// See DiskRoom.
+  std::optional<std::uint64_t> free_bytes_min;
   /// Beside those of server/routes.h.
   std::vector<Route> more_routes;
 };

@@ -45,6 +45,7 @@ Result<Reply> put_table_file(HomePool& homes, Intake& intake, Request& request) 
 }
 
 Status receive_records(Request& request, Delivery& delivery) {
+  HG_TRY(request.will_store());
   if (const auto size = request.body_bytes(); size && *size <= records_in_memory_bytes_max) {
     const auto text = std::make_shared<const std::string>(HG_TRY(request.text_body()));
     delivery.bytes = text->size();

@@ -2,6 +2,7 @@
 
 import fcntl
 import gzip
+import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -215,3 +216,26 @@ def test_a_correct_resend_closes_its_own_rejects_among_many(hg, serve):
     resent = server.post(team.records, [{"id": 1}], headers={"Idempotency-Key": "0"}).json
     assert "Closed 1 reject of load 1" in resent["message"]
     assert [reject["load"] for reject in hg.json("rejects", team.table)] == list(range(2, 21))
+
+
+def test_data_is_refused_while_the_disk_is_nearly_full(hg, serve):
+    server = serve("--min-free", "1000TB")
+    team = onboard(server)
+    for method, path in (("PUT", team.file()), ("POST", team.records), ("POST", "/ingestion/csv")):
+        assert "no room" in server.request(method, path, GOOD, status=507).text
+    remote = {"HEADGATE_TOKEN": team.token}
+    load = ("load", team.table, hg.write("a.csv", GOOD), "--url", server.url)
+    assert "no room" in hg.run(*load, env=remote, status=1).stderr
+    assert "--min-free" in server.log
+    assert (ids(server, team), spools(hg), hg.json("loads")) == ([], [], [])
+    # What makes room still works.
+    hg.run("compact", "--url", server.url, env={"HEADGATE_TOKEN": server.admin})
+
+
+def test_an_upload_that_would_fill_the_disk_is_refused_before_it_comes(hg, serve):
+    free = shutil.disk_usage(hg.folder).free
+    room = min(free // 2, 20 << 30)
+    server = serve("--min-free", f"{free - room}B")
+    team = onboard(server)
+    server.put(team.file(), headers={"Content-Length": str(room * 2)}, status=507)
+    assert server.put(team.file(), GOOD).json["loaded"] == 2
