@@ -8,6 +8,7 @@ import apis
 import bucket_ways
 import producer_ways
 import remote_files
+import sdk_ways
 import streams
 from harness import Bench, print_table, progress
 from inputs import Input
@@ -19,6 +20,7 @@ WAYS = {
     way.name: way
     for way in (
         *producer_ways.WAYS,
+        *sdk_ways.WAYS,
         *bucket_ways.WAYS,
         *remote_files.WAYS,
         *streams.WAYS,

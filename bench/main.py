@@ -18,8 +18,10 @@ import destinations
 import folders
 import iceberg
 import interfaces
+import latency
 import loading
 import remote_files
+import queries
 import scaling
 import shapes
 import staged
@@ -36,6 +38,7 @@ BUILD = Path(__file__).resolve().parent.parent / "build"
 OTHER_SUITES = {
     "shapes": shapes.report,
     **scaling.SUITES,
+    **latency.SUITES,
     **traffic.SUITES,
     **streams.SUITES,
     **apis.SUITES,
@@ -46,6 +49,7 @@ OTHER_SUITES = {
     **workers.SUITES,
     "destinations": destinations.report,
     "analysts": analysts.report,
+    "queries": queries.report,
     "views": views.report,
     "cqube": cqube.report,
     "iceberg": iceberg.report,

@@ -15,7 +15,6 @@ from typing import Any
 
 from harness import Bench, expect
 
-HUGE_ROWS = 25_000_000  # about 5 GB
 LARGE_ROWS = 3_000_000
 SMALL_ROWS = 100
 
@@ -23,6 +22,10 @@ SMALL_ROWS = 100
 def contract(key: list[str]) -> dict[str, object]:
     columns = {"id": {"type": "integer"}, "note": {"type": "string"}}
     return {"type": "object", "primaryKey": key, "properties": columns}
+
+
+def small_name(number: int) -> str:
+    return f"f{number:06}_20250101T000000Z.csv"
 
 
 def small_file(number: int) -> bytes:
@@ -42,9 +45,9 @@ class Server:
     def url(self) -> str:
         return f"http://127.0.0.1:{self.port}"
 
-    def request(
+    def fetch(
         self, method: str, path: str, body: bytes | Path | None = None, content_type: str = ""
-    ) -> list[Any]:
+    ) -> bytes:
         with closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
             headers = {"Authorization": f"Bearer {self.token}"}
             if content_type:
@@ -59,6 +62,13 @@ class Server:
             reply = connection.getresponse()
             text = reply.read()
         expect(f"{path}: {text[:200]!r} is a success", reply.status < 300, True)
+        return text
+
+    def request(
+        self, method: str, path: str, body: bytes | Path | None = None, content_type: str = ""
+    ) -> list[Any]:
+        """The objects of a reply in JSON or JSON Lines."""
+        text = self.fetch(method, path, body, content_type)
         return [json.loads(line) for line in text.splitlines()]
 
     def onboard(self, contracts: dict[str, object]) -> list[Any]:

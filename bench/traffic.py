@@ -1,109 +1,76 @@
-"""The server: how soon an upload can be read, what a large one costs, and records a second."""
+"""The server under traffic: a large upload, single records, many tables, and a long soak."""
 
 import itertools
 import json
-import os
 import selectors
 import shutil
 import socket
+import sqlite3
 import statistics
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
-from harness import TABLE, Bench, expect, megabytes, print_table, progress
-from inputs import Input
+from harness import TABLE, Bench, expect, megabytes, progress
 from server import (
-    HUGE_ROWS,
     LARGE_ROWS,
     SMALL_ROWS,
     Server,
     contract,
     plain_server,
     serving,
+    serving_home,
     small_file,
+    small_name,
 )
+from ways import timed
 
 CONNECTIONS = 200
+RECORDS_SECONDS = 6
+MANY_TABLES = 1000
+PUBLISHED_UPLOADS = 600
 SOAK_SECONDS = 900
-SOAK_TABLES = 1000
-
-
-def huge_table(server: Server, file: Input) -> Callable[[bool], None]:
-    server.onboard({"huge": json.loads(file.contract.read_text())})
-    return lambda waits: expect(
-        "rows loaded", server.upload("huge", file.path.name, file.path, waits), file.rows
-    )
-
-
-def upload_latency(bench: Bench) -> None:
-    huge = bench.ready(bench.input("users_csv", HUGE_ROWS))
-    rows = []
-    with serving(bench) as server, ThreadPoolExecutor(1) as pool:
-        server.onboard({"small": contract(["id"])})
-        send_huge = huge_table(server, huge)
-        numbers = itertools.count()
-
-        def until_queried(waits: bool) -> float:
-            number = next(numbers)
-            body = small_file(number)
-            start = time.perf_counter()
-            server.upload("small", f"f{number}_20250101T000000Z.csv", body, waits)
-            expect("rows that SQL sees", server.rows("small"), (number + 1) * SMALL_ROWS)
-            return (time.perf_counter() - start) * 1000
-
-        def measure(beside: str, goes_on: Callable[[int], bool]) -> None:
-            times: dict[bool, list[float]] = {True: [], False: []}
-            while len(times[True]) < 2 or goes_on(len(times[True])):
-                for waits, taken in times.items():
-                    taken.append(until_queried(waits))
-                    time.sleep(0.01)
-            for waits, taken in times.items():
-                cuts = statistics.quantiles(taken, n=100, method="inclusive")
-                cells = {"Median": f"{cuts[49]:.1f}", "99th percentile": f"{cuts[98]:.1f}"}
-                way = "?wait=true" if waits else "202, then wait"
-                rows.append({"Beside": beside, "Upload": way, "Files": str(len(taken)), **cells})
-
-        until_queried(True)
-        measure("nothing", lambda count: count < 200 * bench.scale)
-        loading = pool.submit(send_huge, False)
-        measure(f"{megabytes(huge.path.stat().st_size)} MB", lambda _: not loading.done())
-        loading.result()
-    print_table(f"Ms from uploading {SMALL_ROWS} rows to a query that has counted them", rows)
+SOAK_SAMPLES = 15
+# What the console and Prometheus ask for.
+OVERVIEWS = [
+    "/v1/status",
+    "/metrics",
+    "/v1/tables",
+    "/v1/folders",
+    "/v1/loads",
+    "/v1/loads?status=held",
+    "/v1/loads?file=none",
+    "/v1/tables/prod.bench.t0",
+    "/v1/tables/prod.bench.t0/rejects/groups",
+]
 
 
 def large_upload(bench: Bench) -> None:
-    file = bench.input("users_csv", LARGE_ROWS)
-
-    def timed(work: Callable[[], None]) -> float:
-        bench.ready(file)
-        os.sync()
-        start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
+    file = bench.ready(bench.input("users_csv", LARGE_ROWS))
 
     def ours(waits: bool) -> float:
         with serving(bench) as server:
-            send = huge_table(server, bench.ready(file))
-            return timed(lambda: send(waits))
+            server.onboard({TABLE: json.loads(file.contract.read_text())})
+            seconds, loaded = timed(lambda: server.upload(TABLE, file.path.name, file.path, waits))
+        expect("rows loaded", loaded, file.rows)
+        return seconds
 
     def plain() -> float:
-        def work() -> None:
-            receiver.request("PUT", f"/{file.path.name}", file.path)
+        with bench.scratch() as folder, plain_server(folder) as receiver:
+            sending, _ = timed(lambda: receiver.request("PUT", f"/{file.path.name}", file.path))
             options = ("--contract", file.contract, "--home", folder / "home", "--json")
             run = bench.run("load", TABLE, folder / file.path.name, *options)
-            expect("rows loaded", run.lines[0]["loaded"], file.rows)
-
-        with bench.scratch() as folder, plain_server(folder) as receiver:
-            return timed(work)
+        expect("rows loaded", run.lines[0]["loaded"], file.rows)
+        return sending + run.seconds
 
     rounds = [(ours(True), ours(False), plain()) for _ in range(bench.repeats)]
-    names = ("?wait=true", "202, then wait", "Plain synced upload, then load")
-    cells = {name: f"{min(times):.2f}" for name, *times in zip(names, *rounds, strict=True)}
-    size = megabytes(file.path.stat().st_size)
-    print_table("Seconds until a large upload is committed", [{"MB": size, **cells}])
+    waiting, queued, theirs = map(min, zip(*rounds, strict=True))
+    for way, seconds in (("with ?wait=true", waiting), ("for a 202", queued)):
+        case = f"{megabytes(file.path.stat().st_size)} MB {way}, until committed"
+        bench.score.faster(case, seconds, "a plain synced upload, then `load`", theirs, at_least=1)
 
 
 def send_records(server: Server, table: str, has_keys: bool, seconds: float) -> tuple[int, float]:
@@ -140,28 +107,75 @@ def send_records(server: Server, table: str, has_keys: bool, seconds: float) -> 
 
 
 def records(bench: Bench) -> None:
-    rows = []
     for key, has_keys in itertools.product(([], ["id"]), (False, True)):
         with serving(bench) as server:
             server.onboard({"events": contract(key)})
-            count, seconds = send_records(server, "events", has_keys, 10 * bench.scale)
+            count, seconds = send_records(server, "events", has_keys, RECORDS_SECONDS * bench.scale)
             expect("rows in the table", server.rows("events"), count)
-        rows.append(
-            {
-                "Primary key": "yes" if key else "no",
-                "Idempotency-Key": "yes" if has_keys else "no",
-                "Records": f"{count:,}",
-                "A second": f"{count / seconds:,.0f}",
-            }
-        )
-    print_table(f"Durable single records from {CONNECTIONS} connections", rows)
+        case = f"{CONNECTIONS} connections, {'a keyed table' if key else 'no key'}"
+        case += ", each with an Idempotency-Key" if has_keys else ""
+        bench.score.at_least(case, count / seconds, 10_000, "records a second")
+
+
+def many_tables(bench: Bench) -> list[str]:
+    return [f"t{n}" for n in range(max(4, round(MANY_TABLES * min(1, bench.scale * 10))))]
+
+
+def overviews(bench: Bench) -> None:
+    """Every table has had a load, and one of them a great many."""
+    names = many_tables(bench)
+    with serving(bench) as server, ThreadPoolExecutor(4) as pool:
+        server.onboard({name: contract(["id"]) for name in names})
+        list(pool.map(partial(server.upload, name=small_name(0), body=small_file(0)), names))
+        loads = len(names) + send_records(server, "t0", False, RECORDS_SECONDS * bench.scale)[0]
+        (status,) = server.request("GET", "/v1/status")
+        expect("loads", sum(table["loads_total"] for table in status["tables"]), loads)
+
+        asks: dict[str, Callable[[], object]] = {
+            "`status`": partial(bench.run, "status", "--home", server.home),
+            **{path: partial(server.fetch, "GET", path) for path in OVERVIEWS},
+        }
+        for name, ask in asks.items():
+            seconds = statistics.median(timed(ask)[0] for _ in range(5))
+            case = f"{name}, with {len(names):,} tables and {loads:,} loads"
+            bench.score.at_most(case, seconds * 1000, 200, "ms")
+
+
+def publishing(bench: Bench) -> None:
+    """Uploads, one after the other, with Iceberg's metadata kept up and with that job paused."""
+    uploads = max(4, round(PUBLISHED_UPLOADS * bench.scale))
+
+    def send_all(server: Server) -> None:
+        for number in range(uploads):
+            loaded = server.upload(f"t{number % 4}", small_name(number), small_file(number))
+            expect("rows loaded", loaded, SMALL_ROWS)
+
+    def once(publishes: bool) -> float:
+        with bench.scratch() as home:
+            bench.run("token", "create", "admin", "--home", home)
+            if not publishes:
+                # No command pauses Headgate's own jobs.
+                with closing(sqlite3.connect(home / "catalog.sqlite")) as catalog, catalog:
+                    catalog.execute("INSERT INTO pauses VALUES ('system/iceberg')")
+            with serving_home(bench, home) as server:
+                server.onboard({f"t{n}": contract(["id"]) for n in range(4)})
+                seconds, _ = timed(lambda: send_all(server))
+                deadline = time.monotonic() + (30 if publishes else 0)
+                while not any(home.rglob("*.avro")) and time.monotonic() < deadline:
+                    time.sleep(0.1)
+                expect("it has published", any(home.rglob("*.avro")), publishes)
+        return seconds
+
+    rounds = [(once(True), once(False)) for _ in range(min(2, bench.repeats))]
+    ours, paused = map(min, zip(*rounds, strict=True))
+    bench.score.costs(f"{uploads} uploads", ours, "without Iceberg", paused, at_most=1.1)
 
 
 def soak(bench: Bench) -> None:
     """Takes the tables in turn: a dropped file, an upload, records and a query for each."""
     seconds = SOAK_SECONDS * bench.scale
-    names = [f"t{n}" for n in range(max(4, round(SOAK_TABLES * min(1, bench.scale * 10))))]
-    rows = []
+    names = many_tables(bench)
+    samples = []
     with serving(bench) as server, bench.scratch() as drafts:
         folders = server.onboard({name: contract(["id"]) for name in names})
         paths = {folder["table"].rpartition(".")[2]: Path(folder["path"]) for folder in folders}
@@ -181,29 +195,30 @@ def soak(bench: Bench) -> None:
         turns = itertools.cycle(names)
         start = time.monotonic()
         with ThreadPoolExecutor(4) as pool:
-            for sample in range(1, 16):
-                while time.monotonic() - start < seconds * sample / 15:
+            for sample in range(1, SOAK_SAMPLES + 1):
+                while time.monotonic() - start < seconds * sample / SOAK_SAMPLES:
                     list(pool.map(visit, itertools.islice(turns, 4)))
                 server.request("GET", "/v1/status")
-                cells = {
-                    "Seconds": f"{time.monotonic() - start:.0f}",
-                    "Loads": f"{sum(visits.values()) * 3:,}",
-                    "MB": megabytes(server.memory_bytes()),
-                    "Open files": str(len(list(Path(f"/proc/{server.pid}/fd").iterdir()))),
-                }
-                progress(f"soak: {cells}")
-                rows.append(cells)
+                files = len(list(Path(f"/proc/{server.pid}/fd").iterdir()))
+                samples.append(server.memory_bytes())
+                loads = sum(visits.values()) * 3
+                progress(f"soak: {loads:,} loads, {megabytes(samples[-1])} MB, {files} open files")
         deadline = time.monotonic() + 60
         while any(any(path.iterdir()) for path in paths.values()) and time.monotonic() < deadline:
             time.sleep(0.1)
         for table, count in visits.items():
             expect(f"rows in {table}", server.rows(table), count * (2 * SMALL_ROWS + 1))
-    print_table(f"The server's memory under traffic to {len(names):,} tables", rows)
+    _, middle, last = map(statistics.median, itertools.batched(samples, SOAK_SAMPLES // 3))
+    case = f"memory after {seconds:.0f} s and {loads:,} loads into {len(names):,} tables"
+    bench.score.at_most(
+        f"{case} ({megabytes(int(last))} MB)", last / middle, 1.1, "times that halfway"
+    )
 
 
 SUITES: dict[str, Callable[[Bench], None]] = {
-    "upload-latency": upload_latency,
     "large-upload": large_upload,
     "records": records,
+    "overviews": overviews,
+    "publishing": publishing,
     "soak": soak,
 }
