@@ -78,7 +78,7 @@ sources:
 """
     hg.run("apply", hg.write("headgate.yaml", project))
     token = {"SHOP_TOKEN": "shop-secret"}
-    assert len(hg.json("source", "test", "shop", env=token)) == 2
+    assert len(hg.json("source", "test", "shop", env=token)) == 3
     assert ids(hg, "orders") == []
     assert not (hg.home / "replies").exists()
     hg.run("run", env=token)
@@ -478,12 +478,40 @@ def test_a_record_whose_cursor_value_is_odd_loads_once(hg, api):
     assert ids(hg) == [1, 2, 3]
 
 
-def test_a_pull_too_large_for_memory_leaves_no_file(hg, api):
+def test_a_pull_for_two_tables_that_is_too_large_for_memory_leaves_no_file(hg, api):
     records = [{"id": number, "note": "x" * 2**20} for number in range(70)]
-    api(lambda request: page_of(records, request, size=10), paging=PAGES, archive=False)
+
+    def answer(request):
+        return page_of(records, request, size=10) if request.path == "/lines" else [{"id": 1}]
+
+    child = {"table": "lines", "url": "/lines", "paging": PAGES}
+    api(answer, others={"lines": contract()}, children=[child], archive=False)
     hg.run("run")
-    assert rows(hg, "id, length(note)") == [(number, 2**20) for number in range(70)]
-    assert [path.name for path in (hg.home / "replies").rglob("*")] == ["1"]
+    assert rows(hg, "id, length(note)", "lines") == [(number, 2**20) for number in range(70)]
+    assert [path for path in (hg.home / "replies").rglob("*") if path.is_file()] == []
+
+
+def test_a_pull_that_is_loaded_as_it_comes_lands_whole_or_not_at_all(hg, api):
+    records = [{"id": n, "at": f"t{n:03}", "note": "x" * 30_000} for n in range(400)]
+
+    def answer(request):
+        return page_of(records, request, size=50)
+
+    def fails_late(request):
+        return Reply(status=500) if request.query["page"] == "8" else answer(request)
+
+    server = api(fails_late, STAMPED_LOG, paging=PAGES, incremental=SINCE, retries=0)
+    assert "page 8" in failure(hg)
+    assert (hg.json("loads"), list(hg.home.rglob("*.parquet"))) == ([], [])
+
+    server.answer = answer
+    records.insert(100, {"id": -1, "at": "t100", "note": "x" * 2**25})
+    assert "16 MiB" in failure(hg)
+    del records[100]
+    assert [load["loaded"] for load in hg.json("run")] == [400]
+    assert hg.json("run") == []
+    assert server.requests[-1].query["since"] == "t399"
+    assert rows(hg, "id, _line", "t$lineage") == [(n, n + 1) for n in range(400)]
 
 
 def test_a_cursor_field_that_no_record_has_is_an_error(hg, api):

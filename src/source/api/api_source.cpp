@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "catalog/snapshot.h"
 #include "catalog/states.h"
 #include "load/together.h"
 #include "source/api/pull.h"
+#include "source/api/record_pipe.h"
 #include "storage/files.h"
 #include "storage/memory_input.h"
 #include "value/text.h"
@@ -47,13 +49,12 @@ class ApiSource final : public Source {
     auto cursor = HG_TRY(resume(home, pull, std::nullopt));
     HG_TRY(pull.read(cursor ? &*cursor : nullptr));
     if (cursor) HG_TRY(cursor->state());
-    if (pull.targets().front().records.count() == 0) return {};
-    Arrival arrival = HG_TRY(arrival_of(pull.targets().front()));
+    Pull::Target& own = pull.targets().front();
+    if (own.records.count() == 0) return {};
     // The pull, which may own a file, does not outlast this call.
     const auto text = std::make_shared<const std::string>(
-        HG_TRY(read_all(*HG_TRY(arrival.open()), std::size_t{1} << 30)));
-    arrival.open = [text]() -> Result<std::unique_ptr<InputFile>> { return memory_input(text); };
-    return std::vector{std::move(arrival)};
+        HG_TRY(read_all(*HG_TRY(HG_TRY(own.records.finish())()), std::size_t{1} << 30)));
+    return std::vector{arrival_of(own, [text] { return memory_input(text); })};
   }
 
   Result<std::string> reset(const Home& home, const std::string& to) override {
@@ -91,48 +92,82 @@ class ApiSource final : public Source {
     return Cursor::resume(*settings_.incremental, stored, has_key, home.clock().now());
   }
 
-  Result<Arrival> arrival_of(Pull::Target& target) const {
-    return Arrival{.source = entry_.job,
-                   .name = target.name,
-                   .open = HG_TRY(target.records.finish()),
-                   .format = FileFormat::json,
-                   .decoder = [](const Contract& contract, InputFile& input, DecodeOptions options,
-                                 const DecodedSink& sink) {
-                     options.name.clear();  // The URL's extension says nothing of the spool.
-                     return decode(contract, input, options, sink);
-                   }};
+  [[nodiscard]] Arrival arrival_of(const Pull::Target& target, decltype(Arrival::open) open) const {
+    return {.source = entry_.job,
+            .name = target.name,
+            .open = std::move(open),
+            .format = FileFormat::json,
+            .decoder = [](const Contract& contract, InputFile& input, DecodeOptions options,
+                          const DecodedSink& sink) {
+              options.name.clear();  // The URL's extension says nothing of the records.
+              return decode(contract, input, options, sink);
+            }};
   }
 
+  /// A large pull for one table is loaded while it goes on. Any other is loaded once it is whole.
   Status pull_and_load(Turn& turn) {
-    const Home& home = turn.home;
-    Pull pull({.home = home,
+    const Home pullers_home = HG_TRY(turn.home.open_again());
+    std::stop_source stop;
+    const std::stop_callback forward_stop(turn.stop, [&] { stop.request_stop(); });
+    Pull pull({.home = pullers_home,
                .entry = entry_,
                .settings = settings_,
                .client = *client_,
-               .stop = turn.stop});
+               .stop = stop.get_token()});
     HG_TRY(pull.prepare());
-    const std::string key = cursor_key(pull.targets().front().table);
-    const auto stored = HG_TRY(find_state(home.catalog(), entry_.job, key));
-    auto cursor = HG_TRY(resume(home, pull, stored));
-    HG_TRY(pull.read(cursor ? &*cursor : nullptr));
-    const std::string state = cursor ? HG_TRY(cursor->state()) : "";
+    Pull::Target& own = pull.targets().front();
+    const std::string key = cursor_key(own.table);
+    const auto stored = HG_TRY(find_state(turn.home.catalog(), entry_.job, key));
+    auto cursor = HG_TRY(resume(turn.home, pull, stored));
 
+    RecordPipe pipe;
+    if (pull.targets().size() == 1) {
+      own.records.divert([&](std::string& piece) { return pipe.write(piece, stop.get_token()); });
+    }
+    std::string state;
+    const auto read = [&]() -> Status {
+      HG_TRY(pull.read(cursor ? &*cursor : nullptr));
+      if (cursor) state = HG_TRY(cursor->state());
+      return own.records.flush();
+    };
+    const auto move_cursor = [&](Transaction& transaction, const LoadRecord& load) {
+      if (!is_settled(load) || state.empty()) return Status();
+      return advance_state(transaction, entry_.job, key, stored, state);
+    };
+    Status pulled;
+    std::jthread puller([&] { pipe.close((pulled = read()).has_value()); });
+    if (!pipe.wait_for_first()) {
+      puller.join();
+      return pulled.and_then([&] { return land_spooled(turn, pull, move_cursor); });
+    }
+    Arrival arrival = arrival_of(own, [&] { return pipe.reader(); });
+    arrival.on_commit = move_cursor;
+    const Consignment only = consignment_of(own, arrival);
+    Status landed = land(turn, {&only, 1});
+    stop.request_stop();
+    puller.join();
+    return !pulled && pulled.error().code != Errc::cancelled ? pulled : landed;
+  }
+
+  Status land_spooled(Turn& turn, Pull& pull, decltype(Arrival::on_commit) on_commit) const {
     std::list<Arrival> arrivals;
     std::vector<Consignment> consignments;
     for (Pull::Target& target : pull.targets()) {
-      if (!HG_TRY(has_news(home, target))) continue;
-      arrivals.push_back(HG_TRY(arrival_of(target)));
-      consignments.push_back({.table = target.table.id,
-                              .arrivals = {&arrivals.back(), 1},
-                              .replace = settings_.replaces,
-                              .may_reject_all = !settings_.replaces});
+      if (!HG_TRY(has_news(turn.home, target))) continue;
+      arrivals.push_back(arrival_of(target, HG_TRY(target.records.finish())));
+      consignments.push_back(consignment_of(target, arrivals.back()));
     }
     if (arrivals.empty()) return {};
-    arrivals.front().on_commit = [&](Transaction& transaction, const LoadRecord& load) {
-      if (state.empty() || !is_settled(load)) return Status();
-      return advance_state(transaction, entry_.job, key, stored, state);
-    };
+    arrivals.front().on_commit = std::move(on_commit);
     return land(turn, consignments);
+  }
+
+  [[nodiscard]] Consignment consignment_of(const Pull::Target& target,
+                                           const Arrival& arrival) const {
+    return {.table = target.table.id,
+            .arrivals = {&arrival, 1},
+            .replace = settings_.replaces,
+            .may_reject_all = !settings_.replaces};
   }
 
   /// A full refresh that finds nothing is news only to a table that has rows.

@@ -17,6 +17,7 @@ namespace headgate {
 namespace {
 
 constexpr std::size_t spool_memory_bytes_max = 64 << 20;
+constexpr std::size_t piece_bytes = 1 << 20;
 constexpr std::string_view spool_extension = ".pending";
 
 /// The encoding leaves no `+`, so one source's prefix never begins another's.
@@ -45,7 +46,14 @@ Status PullFile::append(std::string_view bytes) {
     file_ = HG_TRY(home_->files().create(path_));
     is_made_ = true;
   }
-  return file_->append(bytes);
+  HG_TRY(file_->append(bytes));
+  bytes_not_written_back_ += bytes.size();
+  if (bytes_not_written_back_ >= piece_bytes) {
+    bytes_not_written_back_ = 0;
+    file_->start_write_back();
+    file_->drop_cached();
+  }
+  return {};
 }
 
 Status PullFile::close() {
@@ -106,10 +114,19 @@ Status RecordSpool::add(std::string_view record) {
     for (char& c : std::span(*text_).subspan(begin)) c = c == '\n' || c == '\r' ? ' ' : c;
   }
   text_->push_back('\n');
+  if (outlet_) {
+    if (text_->size() < piece_bytes) return {};
+    has_flowed_ = true;
+    return outlet_(*text_);
+  }
   if (text_->size() < spool_memory_bytes_max) return {};
   HG_TRY(file_.append(*text_));
   text_->clear();
   return {};
+}
+
+Status RecordSpool::flush() {
+  return has_flowed_ ? outlet_(*text_) : Status();
 }
 
 Result<std::function<Result<std::unique_ptr<InputFile>>()>> RecordSpool::finish() {

@@ -33,6 +33,7 @@ class PullFile {
   std::string path_;
   std::unique_ptr<OutputFile> file_;
   bool is_made_ = false;
+  std::size_t bytes_not_written_back_ = 0;
 };
 
 inline constexpr std::string_view archive_extension = ".log";
@@ -54,7 +55,14 @@ class RecordSpool {
   RecordSpool& operator=(const RecordSpool&) = delete;
   ~RecordSpool();
 
+  /// Takes a piece of the text, and leaves it empty.
+  using Outlet = std::function<Status(std::string& piece)>;
+  /// Once they are many, they go there piece by piece, and not to disk.
+  void divert(Outlet outlet) { outlet_ = std::move(outlet); }
+
   [[nodiscard]] Status add(std::string_view record);
+  /// Gives the outlet the last piece, if it has had the others.
+  [[nodiscard]] Status flush();
   [[nodiscard]] std::uint64_t count() const { return count_; }
   /// Ends it, and gives Arrival::open. If it is large, that needs the spool to be still there.
   [[nodiscard]] Result<std::function<Result<std::unique_ptr<InputFile>>()>> finish();
@@ -62,6 +70,8 @@ class RecordSpool {
  private:
   std::shared_ptr<std::string> text_;
   PullFile file_;
+  Outlet outlet_;
+  bool has_flowed_ = false;
   std::uint64_t count_ = 0;
 };
 
