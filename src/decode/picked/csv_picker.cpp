@@ -26,8 +26,34 @@ CsvDialect dialect_of(const StatedFormat& format) {
           .escape_outside_quotes = format.escape_outside_quotes};
 }
 
+/// Without its escapes and, if it was quoted, with each doubled quote as one.
+std::string_view unescaped(std::string_view cell, std::optional<char> escape, bool is_quoted,
+                           const StatedFormat& format, TextArena& arena) {
+  std::size_t next_escape = escape ? cell.find(*escape) : none;
+  std::size_t next_quote = is_quoted ? cell.find(*format.quote) : none;
+  if (next_escape == none && next_quote == none) return cell;
+  char* const out = arena.reserve(cell.size());
+  std::size_t size = 0;
+  std::size_t done = 0;
+  for (std::size_t at = std::min(next_escape, next_quote); at < cell.size() - 1;
+       at = std::min(next_escape, next_quote)) {
+    // Before any other byte an escape is text, so that a path such as C:\temp stays whole.
+    const char next = cell[at + 1];
+    const bool is_special = next == escape || next == format.quote || next == format.separator ||
+                            next == '\n' || next == '\r';
+    if ((at == next_escape && is_special) || (at == next_quote && next == cell[at])) {
+      size += cell.copy(out + size, at - done, done);
+      done = ++at;
+    }
+    if (next_escape <= at) next_escape = cell.find(*escape, at + 1);
+    if (next_quote <= at) next_quote = cell.find(*format.quote, at + 1);
+  }
+  return arena.commit(size + cell.copy(out + size, none, done));
+}
+
 /// What a cell stands for. A text that differs from what was written is put in `arena`.
-std::string_view text_of(std::string_view cell, const StatedFormat& format, TextArena& arena) {
+std::string_view text_of(std::string_view cell, const StatedFormat& format, TextArena& arena,
+                         bool may_have_escapes = true) {
   if (format.trims) cell = trim_spaces(cell);
   const bool is_quoted = cell.size() >= 2 && cell.front() == format.quote && cell.back() == cell[0];
   if (is_quoted) cell = cell.substr(1, cell.size() - 2);
@@ -35,26 +61,9 @@ std::string_view text_of(std::string_view cell, const StatedFormat& format, Text
       std::ranges::contains(format.null_texts, cell)) {
     return null_cell;
   }
+  if (!is_quoted && !may_have_escapes) return cell;
   const auto escape = is_quoted ? format.escape_in_quotes : format.escape_outside_quotes;
-  if (!(escape && cell.contains(*escape)) && !(is_quoted && cell.contains(*format.quote))) {
-    return cell;
-  }
-  char* const out = arena.reserve(cell.size());
-  std::size_t size = 0;
-  for (std::size_t at = 0; at < cell.size(); ++at) {
-    if (at + 1 < cell.size()) {
-      // Before any other byte an escape is text, so that a path such as C:\temp stays whole.
-      const char next = cell[at + 1];
-      const bool is_special = next == escape || next == format.quote || next == format.separator ||
-                              next == '\n' || next == '\r';
-      if ((cell[at] == escape && is_special) ||
-          (is_quoted && cell[at] == format.quote && next == cell[at])) {
-        ++at;
-      }
-    }
-    out[size++] = cell[at];
-  }
-  return arena.commit(size);
+  return unescaped(cell, may_have_escapes ? escape : std::nullopt, is_quoted, format, arena);
 }
 
 std::vector<std::string> names_in(std::string_view header, StatedFormat format) {
@@ -94,6 +103,7 @@ class CsvPicker final : public RecordReader {
     if (cell_count_ == 0 && format_.checks_cell_count) cell_count_ = names_.size();
     is_named_.resize(names_.size());
     for (const Pick& pick : picking.picks) places_.push_back(place_of(pick));
+    named_from_first_ = std::ranges::find(is_named_, false) - is_named_.begin();
     if (format_.quote != '"') irregular_ += '"';
     for (const auto byte :
          {format_.quote, format_.escape_in_quotes, format_.escape_outside_quotes}) {
@@ -115,6 +125,7 @@ class CsvPicker final : public RecordReader {
         continue;
       }
       ends_.clear();
+      may_have_escapes_ = true;
       const CsvRecord scanned = scan_csv_record(text.substr(at), is_last, dialect_, ends_);
       if (scanned.kind == CsvRecord::Kind::unfinished) break;
       if (scanned.kind == CsvRecord::Kind::too_long) return record_too_long(place.line);
@@ -132,6 +143,7 @@ class CsvPicker final : public RecordReader {
 
   void fill_window_with_one(std::string_view record, RecordPlace& place) override {
     ends_.clear();
+    may_have_escapes_ = true;
     const CsvRecord scanned = scan_csv_record(record, true, dialect_, ends_);
     if (scanned.kind != CsvRecord::Kind::whole) {
       add_bad_quote(record, place);
@@ -163,6 +175,7 @@ class CsvPicker final : public RecordReader {
     for (const char byte : irregular_) text = text.substr(0, text.find(byte));
     text = text.substr(0, text.rfind('\n') + 1);
     if (text.empty()) return 0;
+    may_have_escapes_ = format_.escape_in_quotes == '"' || format_.escape_outside_quotes == '"';
     ends_.clear();
     index_csv(text, dialect_.separator, builder().room(), 0, ends_, records_);
     records_.resize(std::min(records_.size(), builder().room()));
@@ -219,11 +232,15 @@ class CsvPicker final : public RecordReader {
     builder().add_row(record, place);
   }
 
+  std::string_view text_at(std::size_t place) {
+    return text_of(cells_[place], format_, builder().arena(), may_have_escapes_);
+  }
+
   std::string_view take(const Pick& pick, std::size_t place) {
     const bool is_json = pick.kind == Pick::Kind::path;
     if (pick.kind == Pick::Kind::unnamed || (is_json && pick.path.empty())) return object(!is_json);
     if (place >= cells_.size()) return null_cell;
-    const std::string_view text = text_of(cells_[place], format_, builder().arena());
+    const std::string_view text = text_at(place);
     if (!is_json || !has_value(text)) return text;
     json_.clear();
     append_json_string(json_, text);
@@ -231,11 +248,12 @@ class CsvPicker final : public RecordReader {
   }
 
   std::string_view object(bool only_unnamed) {
+    if (only_unnamed && cells_.size() <= named_from_first_) return null_cell;
     json_.clear();
     for (std::size_t place = 0; place < cells_.size(); ++place) {
       const bool has_name = only_unnamed && place < names_.size();
       if (has_name && is_named_[place]) continue;
-      const std::string_view text = text_of(cells_[place], format_, builder().arena());
+      const std::string_view text = text_at(place);
       if (!has_value(text)) continue;
       json_ += json_.empty() ? '{' : ',';
       append_json_string(json_, has_name ? names_[place] : fmt::format("c{}", place + 1));
@@ -252,9 +270,13 @@ class CsvPicker final : public RecordReader {
   std::size_t cell_count_;
   std::vector<std::string> names_;
   std::vector<bool> is_named_;
+  /// How many of the first cells are all named.
+  std::size_t named_from_first_ = 0;
   /// For each pick, the place of its cell.
   std::vector<std::size_t> places_;
   std::string irregular_;
+  /// Of the record in hand.
+  bool may_have_escapes_ = true;
 
   Buffer<std::uint32_t> ends_;
   Buffer<CsvRecordEnd> records_;

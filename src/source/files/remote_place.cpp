@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <deque>
+#include <map>
 
 #include "base/buffer.h"
 #include "base/hash.h"
@@ -13,8 +13,8 @@ namespace headgate {
 namespace {
 
 constexpr std::size_t block_bytes = hash_block_bytes;
-/// Workers take blocks in order, so they are never further apart than this on most machines. One
-/// that is costs a new request.
+/// Workers take blocks in order, so one is never further ahead than this on most machines. One that
+/// is costs a new request.
 constexpr std::size_t blocks_kept_max = 32;
 
 }  // namespace
@@ -27,15 +27,14 @@ class RemotePlace::Input final : public InputFile {
 
   Result<std::size_t> read(std::uint64_t offset, std::span<char> into) override {
     const std::scoped_lock lock(place_.mutex_);
-    std::size_t filled = 0;
-    while (filled < into.size() && offset < file_.size) {
-      const std::string_view bytes = HG_TRY(block(offset / block_bytes));
-      const std::size_t count =
-          bytes.copy(&into[filled], into.size() - filled, offset % block_bytes);
-      filled += count;
+    if (offset >= file_.size) return 0;
+    into = into.first(std::min<std::uint64_t>(into.size(), file_.size - offset));
+    for (std::span<char> rest = into; !rest.empty();) {
+      const std::size_t count = HG_TRY(read_in_block(offset, rest));
+      rest = rest.subspan(count);
       offset += count;
     }
-    return filled;
+    return into.size();
   }
 
   Status check_unchanged() override {
@@ -44,30 +43,50 @@ class RemotePlace::Input final : public InputFile {
   }
 
  private:
-  Result<std::string_view> block(std::uint64_t index) {
-    if (index < first_ || index >= first_ + blocks_.size() + blocks_kept_max) {
-      blocks_.clear();
-      first_ = index;
-    }
-    while (index >= first_ + blocks_.size()) {
-      const std::uint64_t offset = (first_ + blocks_.size()) * block_bytes;
-      Buffer<char> next;
-      if (blocks_.size() == blocks_kept_max) {
-        next = std::move(blocks_.front());
-        blocks_.pop_front();
-        ++first_;
+  [[nodiscard]] std::size_t size_of(std::uint64_t index) const {
+    return std::min<std::uint64_t>(block_bytes, file_.size - (index * block_bytes));
+  }
+
+  /// A block that is wanted whole and in its turn goes straight to the reader. Any other is kept
+  /// until its end has been read.
+  Result<std::size_t> read_in_block(std::uint64_t offset, std::span<char> into) {
+    const std::uint64_t index = offset / block_bytes;
+    const std::size_t skipped = offset % block_bytes;
+    into = into.first(std::min(into.size(), size_of(index) - skipped));
+    if (!kept_.contains(index)) {
+      if (index < next_ || index >= next_ + blocks_kept_max) next_ = index;
+      while (next_ < index) HG_TRY(keep_next());
+      if (into.size() == size_of(index)) {
+        HG_TRY(fetch_next(into));
+        return into.size();
       }
-      next.resize(std::min<std::uint64_t>(block_bytes, file_.size - offset));
-      HG_TRY(place_.fetch(file_, offset, next));
-      blocks_.push_back(std::move(next));
+      HG_TRY(keep_next());
     }
-    return blocks_[index - first_].view();
+    kept_.at(index).view().copy(into.data(), into.size(), skipped);
+    if (skipped + into.size() == size_of(index)) kept_.erase(index);
+    return into.size();
+  }
+
+  Status fetch_next(std::span<char> into) {
+    HG_TRY(place_.fetch(file_, next_ * block_bytes, into));
+    ++next_;
+    return {};
+  }
+
+  Status keep_next() {
+    Buffer<char> block;
+    block.resize(size_of(next_));
+    HG_TRY(fetch_next(block));
+    if (kept_.size() == blocks_kept_max) kept_.erase(kept_.begin());
+    kept_[next_ - 1] = std::move(block);
+    return {};
   }
 
   RemotePlace& place_;
   PlacedFile file_;
-  std::uint64_t first_ = 0;
-  std::deque<Buffer<char>> blocks_;
+  /// The block that the connection would give next.
+  std::uint64_t next_ = 0;
+  std::map<std::uint64_t, Buffer<char>> kept_;
 };
 
 Result<std::unique_ptr<InputFile>> RemotePlace::open(const PlacedFile& file) {

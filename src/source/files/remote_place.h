@@ -15,7 +15,7 @@ namespace headgate {
 /// A place behind one connection, which sends one file at a time and from front to back.
 class RemotePlace : public Place {
  public:
-  /// The input keeps the last few megabytes, so workers may read it a little out of order.
+  /// Workers may read the input a little out of order.
   [[nodiscard]] Result<std::unique_ptr<InputFile>> open(const PlacedFile& file) final;
   [[nodiscard]] Status move(const PlacedFile& file, const std::string& to) final;
   [[nodiscard]] Status remove(const PlacedFile& file) final;
