@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <absl/strings/ascii.h>
 #include <algorithm>
 #include <vector>
 
@@ -10,12 +11,8 @@
 namespace headgate {
 namespace {
 
-bool is_name_byte(char byte) {
-  return (byte >= 'a' && byte <= 'z') || (byte >= '0' && byte <= '9') || byte == '_' || byte == '-';
-}
-
-char lower(char byte) {
-  return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte;
+bool is_name_byte(unsigned char byte) {
+  return absl::ascii_isalnum(byte) || byte == '_' || byte == '-';
 }
 
 /// Names that SQL, or `headgate.loads`, would take for something else.
@@ -38,8 +35,8 @@ Result<TableName> TableName::parse(std::string_view text) {
   for (const char byte : text) {
     if (byte == '.') {
       parts.emplace_back();
-    } else if (is_name_byte(lower(byte))) {
-      parts.back() += lower(byte);
+    } else if (is_name_byte(byte)) {
+      parts.back() += absl::ascii_tolower(byte);
     } else {
       return refuse("use only the letters a to z, digits, _ and -");
     }

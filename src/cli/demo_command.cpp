@@ -4,22 +4,20 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <chrono>
-#include <condition_variable>
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
-#include <mutex>
 
 #include "catalog/tokens.h"
 #include "cli/demo/story.h"
 #include "cli/serve_command.h"
+#include "net/backoff.h"
 #include "work/log.h"
 
 namespace headgate {
 namespace {
 
-constexpr std::chrono::seconds time_between_files{3};
+constexpr Micros time_between_files = 3 * micros_in_second;
 constexpr std::string_view team_app = "billing-exporter";
 
 Result<std::string> make_scratch_folder() {
@@ -54,12 +52,8 @@ Status invite(const Invocation& call, const Home& home, const std::string& url) 
 }
 
 void keep_dropping(demo::Story& story, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any pause;
-  while (!stop.stop_requested()) {
+  for (bool goes_on = true; goes_on; goes_on = pause_for(time_between_files, stop)) {
     if (const Status dropped = story.drop_next_file(); !dropped) log_line(dropped.error().message);
-    pause.wait_for(lock, stop, time_between_files, [] { return false; });
   }
 }
 

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 
 #include "base/secrets.h"
+#include "base/whole_number.h"
 #include "catalog/states.h"
 #include "cqube/deployment.h"
 #include "cqube/file_status.h"
@@ -59,9 +59,7 @@ class OpenShelf {
 };
 
 Result<LoadRecord> load_numbered(Catalog& catalog, std::string_view number) {
-  LoadId id = 0;
-  std::from_chars(number.begin(), number.end(), id);
-  return get_load(catalog, id);
+  return get_load(catalog, parse_whole<LoadId>(number).value_or(0));
 }
 
 /// Nothing once the load's table has been dropped.
@@ -105,6 +103,7 @@ Status send_archive(Turn& turn) {
   std::map<TableId, std::optional<TrackedFiles>> tracked;
   double& pending = turn.gauges["pending_files"] = 0;
   for (const FolderEntry& entry : HG_TRY(entries)) {
+    if (!parse_whole<LoadId>(entry.name)) continue;
     const LoadRecord load = HG_TRY(load_numbered(home.catalog(), entry.name));
     const std::string path = join_path(folder, entry.name);
     if (!tracked.contains(load.table)) {

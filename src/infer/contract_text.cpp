@@ -6,31 +6,25 @@
 #include <unordered_set>
 
 #include "contract/column_names.h"
-#include "value/json.h"
+#include "value/json_builder.h"
 #include "value/text.h"
 
 namespace headgate {
 namespace {
-
-std::string json_string(std::string_view text) {
-  std::string json;
-  append_json_string(json, text);
-  return json;
-}
 
 /// The members of a JSON object, as text.
 struct Members {
   std::vector<std::string> items;
 
   void add(std::string_view name, std::string_view json) {
-    items.push_back(fmt::format("{}: {}", json_string(name), json));
+    items.push_back(fmt::format("{}: {}", Json(name).text(), json));
   }
   /// These two add nothing if the value is empty.
   void add_text(std::string_view name, std::string_view text) {
-    if (!text.empty()) add(name, json_string(text));
+    if (!text.empty()) add(name, Json(text).text());
   }
   void add_list(std::string_view name, std::vector<std::string> texts) {
-    for (std::string& text : texts) text = json_string(text);
+    for (std::string& text : texts) text = Json(text).text();
     if (!texts.empty()) add(name, fmt::format("[{}]", fmt::join(texts, ", ")));
   }
 };

@@ -13,6 +13,7 @@
 #include <span>
 
 #include "base/secrets.h"
+#include "base/whole_number.h"
 #include "contract/keywords.h"
 #include "value/json_document.h"
 #include "value/text.h"
@@ -199,9 +200,7 @@ Result<std::optional<std::int64_t>> Settings::integer(std::string_view key,
                                                       std::int64_t least) const {
   const auto value = HG_TRY(text(key));
   if (!value) return std::nullopt;
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(value->data(), value->data() + value->size(), number);
-  if (error == std::errc() && *end == '\0' && number >= least) return number;
+  if (const auto number = parse_whole<std::int64_t>(*value); number >= least) return number;
   return invalid(key, fmt::format("give a whole number from {} up.", least));
 }
 

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
+#include "base/whole_number.h"
 #include "snowflake_sql/rewrite/clauses.h"
 #include "value/text.h"
 
@@ -21,11 +20,10 @@ Result<OnError> read_on_error(const std::string& written) {
   constexpr std::string_view lead = "SKIP_FILE_";
   if (rule.text.starts_with(lead) && rule.text.size() > lead.size()) {
     const bool is_share = rule.text.ends_with('%');
-    const char* const end = rule.text.data() + rule.text.size() - (is_share ? 1 : 0);
-    std::uint32_t number = 0;
-    const auto [stop, error] = std::from_chars(rule.text.data() + lead.size(), end, number);
-    (is_share ? rule.percent : rule.count) = number;
-    if (stop == end && error == std::errc()) return rule;
+    const std::size_t digits = rule.text.size() - lead.size() - (is_share ? 1 : 0);
+    auto& limit = is_share ? rule.percent : rule.count;
+    limit = parse_whole<std::uint32_t>(rule.text.substr(lead.size(), digits));
+    if (limit) return rule;
   }
   return unsupported(
       "ON_ERROR = " + printable(rule.text),

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
+#include "base/whole_number.h"
 #include "decode/byte_stream.h"
 #include "decode/text_blocks.h"
 #include "snowflake_sql/objects/store.h"
@@ -29,9 +28,8 @@ Status read_character(Options& options, std::string_view name, std::optional<cha
   auto text = HG_TRY(options.text(name));
   if (!text) return {};
   if (text->size() == 4 && text->starts_with("0x")) {
-    unsigned char code = 0;
-    if (std::from_chars(&(*text)[2], text->data() + 4, code, 16).ptr == text->data() + 4) {
-      text = std::string(1, static_cast<char>(code));
+    if (const auto code = parse_whole<unsigned char>(text->substr(2), 16)) {
+      text = std::string(1, static_cast<char>(*code));
     }
   }
   if (text->empty() || equals_ascii_lower(*text, "none")) {

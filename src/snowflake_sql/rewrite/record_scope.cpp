@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <charconv>
-
+#include "base/whole_number.h"
 #include "load/mapping/mapping.h"
 #include "query/sql_text.h"
 #include "value/text.h"
@@ -62,10 +61,8 @@ std::optional<Pick> pick_named(std::string_view name, std::span<const PathStep> 
                                const StatedFormat& format) {
   const bool is_csv = format.type == StatedFormat::Type::csv;
   if (name == "value" || (name == "$1" && !is_csv)) return Pick{.path = {path.begin(), path.end()}};
-  std::uint16_t number = 0;
-  if (is_csv && name.starts_with('$')) {
-    std::from_chars(std::to_address(name.begin() + 1), std::to_address(name.end()), number);
-  }
+  if (!is_csv || !name.starts_with('$')) return std::nullopt;
+  const std::uint16_t number = parse_whole<std::uint16_t>(name.substr(1)).value_or(0);
   if (number == 0) return std::nullopt;
   return Pick{.kind = Pick::Kind::cell, .path = {std::size_t{number} - 1}};
 }

@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "base/whole_number.h"
 #include "value/text.h"
 
 namespace headgate::snowflake {
@@ -164,9 +164,7 @@ Result<std::optional<bool>> Options::flag(std::string_view name) {
 Result<std::optional<std::int64_t>> Options::count(std::string_view name) {
   const auto given = HG_TRY(text(name));
   if (!given) return std::nullopt;
-  std::int32_t number = -1;
-  const char* const end = given->data() + given->size();
-  if (std::from_chars(given->data(), end, number).ptr == end && number >= 0) return number;
+  if (const auto number = parse_whole<std::int32_t>(*given); number >= 0) return number;
   return invalid(fmt::format("{} takes a whole number.", upper_case(name)));
 }
 

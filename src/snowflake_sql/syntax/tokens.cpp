@@ -1,8 +1,9 @@
 #include "snowflake_sql/syntax/tokens.h"
 
+#include <absl/strings/ascii.h>
 #include <algorithm>
-#include <charconv>
 
+#include "base/whole_number.h"
 #include "query/sql_text.h"
 #include "value/digits.h"
 #include "value/json_document.h"
@@ -139,8 +140,8 @@ class Scanner {
     const std::string_view text = take(sql_token_size(rest_));
     if (text.size() > 1 && (first == '$' || second == '\''))
       return {.kind = Kind::string, .text = text};
-    const bool is_word = first == '_' || static_cast<unsigned char>(first) >= 0x80 ||
-                         ((first | 0x20) >= 'a' && (first | 0x20) <= 'z');
+    const auto byte = static_cast<unsigned char>(first);
+    const bool is_word = byte == '_' || byte >= 0x80 || absl::ascii_isalpha(byte);
     return {.kind = is_word ? Kind::word : Kind::symbol, .text = text};
   }
 
@@ -153,13 +154,9 @@ class Scanner {
 /// returns its size.
 std::size_t append_escape(std::string_view text, std::string& out) {
   const auto number_of = [&](std::size_t from, std::size_t count, int base) {
-    unsigned number = 0;
     const std::string_view digits = text.substr(from, count);
-    const char* const end = std::to_address(digits.end());
-    const bool is_whole =
-        digits.size() == count &&
-        std::from_chars(std::to_address(digits.begin()), end, number, base).ptr == end;
-    return is_whole ? static_cast<int>(number) : -1;
+    const auto number = parse_whole<std::uint16_t>(digits, base);
+    return number && digits.size() == count ? int{*number} : -1;
   };
   const bool is_hex = text.front() == 'x';
   if (const int code = is_hex ? number_of(1, 2, 16) : number_of(0, 3, 8); code >= 0 && code < 256) {
@@ -210,11 +207,7 @@ std::string Token::value() const {
 }
 
 std::string Token::folded() const {
-  std::string name = value();
-  for (char& letter : name) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return name;
+  return absl::AsciiStrToLower(value());
 }
 
 const Token& at(Tokens tokens, std::size_t index) {
@@ -258,11 +251,7 @@ std::vector<Token> tokens_of(std::string_view text) {
 }
 
 std::string upper_case(std::string_view text) {
-  std::string upper(text);
-  for (char& letter : upper) {
-    if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
-  }
-  return upper;
+  return absl::AsciiStrToUpper(text);
 }
 
 }  // namespace headgate::snowflake

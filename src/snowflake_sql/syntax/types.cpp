@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
+#include "base/whole_number.h"
 #include "value/text.h"
 
 namespace headgate::snowflake {
@@ -57,12 +57,7 @@ constexpr std::array<FamilyFacts, 12> facts{{{"BIGINT", ColumnType::integer},
 bool take_sizes(Parser& parser, DataType& type) {
   std::vector<int> sizes;
   for (const Tokens size : split_at_commas(parser.group().value_or(Tokens()))) {
-    const std::string_view digits = text_of(size);
-    const char* const end = std::to_address(digits.end());
-    if (digits.empty() ||
-        std::from_chars(std::to_address(digits.begin()), end, sizes.emplace_back(-1)).ptr != end) {
-      return false;
-    }
+    sizes.push_back(parse_whole<int>(text_of(size)).value_or(-1));
   }
   if (sizes.empty() || sizes.size() > (type.family == decimal ? 2 : 1) || sizes[0] < 0)
     return false;
