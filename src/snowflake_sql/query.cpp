@@ -69,6 +69,7 @@ Result<std::string> rewrite_query(const Home& home, Session& session, std::strin
             .statement = tokens,
             .reading = {.is_snowflake = true, .macros = &options.macros}};
   const std::string rewritten = HG_TRY(Block::rewrite_query(tokens, pass, nullptr));
+  if (rewritten.contains('\0')) return unsupported("a zero byte in a path or a format");
   if (options.is_to_be_stored && !pass.uses.empty()) {
     return unsupported("a view of an external table or a stage",
                        "Load its files into a table with a pipe, and let the view read that.");

@@ -50,6 +50,8 @@ def test_paths_casts_and_functions(hg, fleet):
         "to_char(DATE '2024-01-31', 'YYYY/MM'), nvl(parse_json('{}'):a, 'none'), "
         "array_size(parse_json('[1]')), object_construct('a', 1, 'b', NULL)": (
             "2024-02-29", 30, "2024/01", "none", 1, {"a": 1}),
+        "SELECT object_construct('a', v:a, 'B', v:a.B, 'no', v:no, NULL, 1, 's', '[]'), object_construct() "
+        "FROM t WHERE id = 1": ({"a": {"order": 'x"y', "n": 10.5, "B": None}, "B": None, "s": "[]"}, {}),
     }  # fmt: skip
     check_all(hg, {f"{DOCUMENTS} {query}": row for query, row in cases.items()})
 
@@ -149,6 +151,28 @@ def test_remote_callers_and_credentials(hg, fleet, serve):
     audit = hg.run("sql", "FROM headgate.audit").stdout
     assert "s3://b" in audit
     assert "hush" not in audit + server.log + "".join(reply.text for reply in replies)
+
+
+def test_a_zero_byte_in_a_string(hg):
+    hg.write("in/a.csv", "a\0b\n")
+    script = f"""CREATE TABLE t (a VARCHAR); CREATE STAGE s URL = 'file://{hg.folder}/in';
+        COPY INTO t FROM (SELECT replace($1, '\\0', '-') FROM @s)"""
+    hg.run("sql", script)
+    assert hg.value("FROM t") == "a-b"
+    query = "SELECT iff(true, parse_json('{}')[E'\\0'], NULL)"
+    assert "zero byte" in hg.run("sql", query, status=1).stderr
+
+
+def test_rewriting_does_not_grow_as_a_power(hg, fleet):
+    query = "SELECT day FROM fleet.telemetry.raw"
+    for _ in range(30):
+        query = f"SELECT day FROM fleet.telemetry.raw WHERE day IN ({query})"
+    # A view is refused once its query has been rewritten, so DuckDB need not plan it.
+    refused = hg.run("sql", f"CREATE MATERIALIZED VIEW v AS {query}", status=1)
+    assert "a view of an external table" in refused.stderr
+    swollen = "div0(1, " * 15 + "1" + ")" * 15
+    query = "SELECT " + ", ".join([swollen] * 200)
+    assert "Split it up" in hg.run("sql", query, status=1).stderr
 
 
 def test_a_qualified_value_keeps_its_name(hg, fleet):

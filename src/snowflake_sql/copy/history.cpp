@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "catalog/granted.h"
@@ -92,8 +93,10 @@ Status forget_copies(Transaction& transaction, TableId table) {
 Result<SuppliedRows> copy_history(const Home& home, const Caller& caller, const TableName& name) {
   Catalog& catalog = home.catalog();
   const Table table = HG_TRY(get_table(catalog, name, caller, std::nullopt));
+  const auto loads =
+      HG_TRY(list_loads(catalog, {.table = table.id, .source = std::string(stage_source)}));
   std::map<LoadId, std::string> messages;
-  if (caller.may(Right::read, name)) {
+  if (caller.may(Right::read, name) && std::ranges::any_of(loads, &LoadRecord::rejected)) {
     HG_TRY(list_rejects(home, table.id, std::nullopt, [&](const Reject& reject) {
       messages.try_emplace(reject.load, reject.message);
       return Status();
@@ -101,8 +104,7 @@ Result<SuppliedRows> copy_history(const Home& home, const Caller& caller, const 
   }
   const auto states = HG_TRY(list_states(catalog, owner_of(table.id), "load/"));
   RowList rows = history_columns();
-  for (const LoadRecord& load : HG_TRY(list_loads(catalog, {.table = table.id}))) {
-    if (load.source != stage_source) continue;
+  for (const LoadRecord& load : loads) {
     const auto state = states.find(load_key(load.id));
     const Settings details =
         HG_TRY(Settings::parse(state == states.end() ? "{}" : state->second, "a COPY's history"));

@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "base/whole_number.h"
 #include "query/sql_text.h"
 #include "snowflake_sql/copy/pipe.h"
 #include "value/text.h"
@@ -15,8 +15,8 @@ namespace {
 
 using Kind = Clause::Kind;
 
-/// No statement has a zero byte.
-constexpr char mark = '\0';
+/// No UTF-8 has this byte, and no escape in a string gives it.
+constexpr char mark = '\xFF';
 
 /// Whether the clauses may read all of a table's columns without naming them.
 bool may_show_all_columns(std::span<const Clause> clauses) {
@@ -45,8 +45,8 @@ Result<std::string> Pass::fill_marks(std::string_view sql, bool reads_files) {
   std::map<std::size_t, std::string> selects;
   for (std::size_t at = sql.find(mark); at != std::string_view::npos; at = sql.find(mark)) {
     const std::size_t end = sql.find(mark, at + 1);
-    std::size_t use = 0;
-    std::from_chars(&sql[at + 1], &sql[end], use);
+    const auto use = parse_whole<std::size_t>(sql.substr(at + 1, end - at - 1)).value_or(SIZE_MAX);
+    HG_ASSERT(use < uses.size());
     std::string& select = selects[use];
     if (select.empty()) {
       const auto& [scan, filters] = uses[use];
@@ -141,6 +141,7 @@ Result<std::string> Block::rewrite(std::span<const Clause> clauses) {
 }
 
 Status Block::note_filters(Tokens condition) {
+  if (pass_.is_in_filter) return {};
   const bool is_nested = outer_->outer_ != nullptr;
   bool sees_with = false;
   for (const Block* block = this; block != nullptr; block = block->outer_) {
@@ -159,7 +160,9 @@ Status Block::note_filters(Tokens condition) {
       if (!std::ranges::any_of(conjunct, is_file_column) || is_volatile(conjunct) ||
           (has_query && sees_with))
         continue;
+      pass_.is_in_filter = true;
       const std::string sql = HG_TRY(expression(conjunct));
+      pass_.is_in_filter = false;
       if (!sql.contains(mark)) use.filters.conditions.push_back(sql);
     }
     const bool is_joined =
@@ -284,7 +287,7 @@ bool Block::is_json_column(Tokens column) {
 std::optional<Value> Block::sorted_variant(const Token& item) {
   std::size_t place = 0;
   if (item.kind == Token::Kind::number) {
-    std::from_chars(std::to_address(item.text.begin()), std::to_address(item.text.end()), place);
+    place = parse_whole<std::size_t>(item.text).value_or(0);
     // After a star, the places are not known.
     if (std::ranges::any_of(items_, [](const Item& one) { return one.value.sql.ends_with('*'); }))
       place = 0;

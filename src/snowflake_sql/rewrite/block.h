@@ -25,6 +25,9 @@ struct Pass {
   Tokens statement;
   Reading reading;
   std::deque<Use> uses;
+  /// A condition is being rewritten a second time, as a filter. If the blocks inside it did the
+  /// same, each level of nesting would double the work.
+  bool is_in_filter = false;
 
   [[nodiscard]] Namespace current() const {
     return {session.options().database, session.options().schema};

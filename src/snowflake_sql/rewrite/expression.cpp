@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <absl/strings/str_replace.h>
 #include <algorithm>
-#include <charconv>
 
+#include "base/whole_number.h"
 #include "query/sql_text.h"
 #include "snowflake_sql/rewrite/functions.h"
 #include "snowflake_sql/rewrite/terms.h"
@@ -17,7 +18,14 @@ using Type = Value::Type;
 using Terms = std::vector<Term>;
 
 /// Some functions repeat an argument, so nesting them makes the text grow as a power.
-constexpr std::size_t operand_bytes_max = 4 << 20;
+constexpr std::size_t swollen_bytes_max = 32 << 20;
+
+/// DuckDB's strings cannot spell a zero byte, as Snowflake's `\0` does.
+std::string string_literal(std::string_view text) {
+  if (!text.contains('\0')) return sql_string(text);
+  const std::string_view zero("\0", 1);
+  return '(' + absl::StrReplaceAll(sql_string(text), {{zero, "' || chr(0) || '"}}) + ')';
+}
 
 bool begins_path(const Parser& parser) {
   return parser.peek().is(":") && parser.peek(1).is_name() && !parser.peek(2).is("(");
@@ -47,7 +55,9 @@ class ExpressionRewriter {
           !terms.empty() && terms.back().tokens.back().is_any({"into", "table"});
       Term term = HG_TRY(take_term(parser, !owes_colon, !names_table));
       term.tokens = rest.first(rest.size() - parser.rest().size());
-      if (term.value.sql.size() > std::max(operand_bytes_max, 20 * text_of(term.tokens).size())) {
+      const std::size_t size = term.value.sql.size();
+      if (size > 20 * text_of(term.tokens).size()) reading_.swollen_bytes += size;
+      if (reading_.swollen_bytes > swollen_bytes_max) {
         return invalid("the expression nests too many of Snowflake's functions. Split it up.");
       }
       if (term.is_any({":"})) owes_colon = colons == Colons::other;
@@ -78,9 +88,10 @@ class ExpressionRewriter {
       HG_TRY(take_brackets(parser, term));
     } else if (first.kind == Kind::string || first.kind == Kind::number) {
       parser.take(1);
-      term.value = {.sql = first.has_escapes ? sql_string(first.value()) : std::string(first.text),
-                    .type = first.kind == Kind::string ? Type::text : Type::number,
-                    .literal = first.value()};
+      term.value = {
+          .sql = first.has_escapes ? string_literal(first.value()) : std::string(first.text),
+          .type = first.kind == Kind::string ? Type::text : Type::number,
+          .literal = first.value()};
       allows_colon = false;
     } else if (first.is_any({"date", "timestamp", "timestamptz"}) &&
                parser.peek(1).kind == Kind::string) {
@@ -278,8 +289,6 @@ std::vector<PathStep> take_path(Parser& parser, bool allows_colon) {
   std::vector<PathStep> path;
   while (true) {
     const Token& step = parser.peek(1);
-    std::size_t place = 0;
-    const char* const end = std::to_address(step.text.end());
     if ((parser.peek().is(".") || (allows_colon && parser.peek().is(":"))) && step.is_name() &&
         !parser.peek(2).is("(")) {
       path.emplace_back(step.value());
@@ -289,9 +298,8 @@ std::vector<PathStep> take_path(Parser& parser, bool allows_colon) {
     if (!parser.peek().is("[") || parser.peek().extent != 3) return path;
     if (step.kind == Kind::string) {
       path.emplace_back(step.value());
-    } else if (step.kind == Kind::number && step.text.size() < 10 &&
-               std::from_chars(std::to_address(step.text.begin()), end, place).ptr == end) {
-      path.emplace_back(place);
+    } else if (const auto place = parse_whole<std::int32_t>(step.text)) {
+      path.emplace_back(static_cast<std::size_t>(*place));
     } else {
       return path;
     }

@@ -19,6 +19,8 @@ struct Reading {
   bool saw_snowflake = false;
   /// The script's own macros, which hide Snowflake's functions.
   const std::set<std::string>* macros = nullptr;
+  /// The size of all the operands that have come out far longer than they were written.
+  std::size_t swollen_bytes = 0;
 };
 
 /// What the names in an expression stand for.

@@ -44,7 +44,6 @@ constexpr auto own_rules = std::to_array<Rule>({
     {" parse_json ", 1, "CAST(@t0 AS JSON)", variant},
     {" try_parse_json ", 1, "TRY_CAST(@t0 AS JSON)", variant},
     {" to_variant ", 1, "@v0", variant},
-    {" object_construct ", any_count, "json_merge_patch('{}', json_object(@r*))", variant},
     {" object_construct_keep_null ", any_count, "json_object(@r*)", variant},
     {" array_construct ", any_count, "json_array(@r*)", variant},
     {" object_keys ", 1, "to_json(list_sort(json_keys(@v0)))", variant},
@@ -87,7 +86,8 @@ constexpr auto differing_rules = std::to_array<Rule>({
     {" listagg ", 1, "string_agg(@r0, '')", text},
 });
 
-constexpr std::string_view own_by_code = " dateadd timeadd timestampadd timediff timestampdiff ";
+constexpr std::string_view own_date_functions =
+    " dateadd timeadd timestampadd timediff timestampdiff ";
 
 struct Conversion {
   std::string_view names;
@@ -213,6 +213,20 @@ Value split_part(Arguments arguments) {
           text};
 }
 
+/// A pair with SQL's null is left out. JSON's null stays, at any depth.
+Value object_construct(Arguments arguments) {
+  if (arguments.empty()) return {"json_object()", variant};
+  std::string pairs;
+  for (std::size_t at = 0; at < arguments.size(); at += 2) {
+    pairs +=
+        expand(at == 0 ? "{'k': @t0, 'v': @v1}" : ", {'k': @t0, 'v': @v1}", arguments.subspan(at));
+  }
+  return {fmt::format("to_json(map_from_entries(list_filter([{0}], lambda {1}: {1}.k IS NOT NULL "
+                      "AND {1}.v IS NOT NULL)))",
+                      pairs, "headgate$it"),
+          variant};
+}
+
 Value decode(Arguments arguments) {
   std::string sql = "(CASE";
   for (std::size_t at = 1; at + 1 < arguments.size(); at += 2) {
@@ -251,12 +265,12 @@ std::optional<Value> translate_on_variant(std::string_view name, Arguments argum
 bool is_own_function(std::string_view name) {
   return std::ranges::any_of(own_rules,
                              [&](const Rule& rule) { return is_among(name, rule.names); }) ||
-         is_among(name, own_by_code) ||
+         is_among(name, own_date_functions) || name == "object_construct" ||
          (conversion_named(name) != nullptr && !is_among(name, " date to_timestamp "));
 }
 
 bool takes_date_part(std::string_view name) {
-  return is_among(name, own_by_code) || is_among(name, " datediff date_trunc date_part ");
+  return is_among(name, own_date_functions) || is_among(name, " datediff date_trunc date_part ");
 }
 
 std::optional<std::string_view> date_part_named(std::string_view word) {
@@ -320,13 +334,15 @@ Result<std::optional<Value>> translate_call(std::string_view name, Arguments arg
   if (const Conversion* conversion = conversion_named(name)) {
     return convert(name, conversion->family, arguments);
   }
-  if (is_among(name, own_by_code) || name == "datediff") return date_arithmetic(name, arguments);
+  if (is_among(name, own_date_functions) || name == "datediff")
+    return date_arithmetic(name, arguments);
   if (is_among(name, " to_char to_varchar ") && arguments.size() == 2 && arguments[1].literal) {
     return Value{fmt::format("strftime({}, {})", as_timestamp(arguments[0]).sql,
                              sql_string(HG_TRY(time_pattern(*arguments[1].literal, true)))),
                  text};
   }
   if (name == "split_part" && arguments.size() == 3) return split_part(arguments);
+  if (name == "object_construct" && arguments.size() % 2 == 0) return object_construct(arguments);
   if (name == "decode" && arguments.size() >= 3) return decode(arguments);
   if (name == "concat" && !arguments.empty())
     return Value{'(' + joined(arguments, " || ", as_text) + ')', text};

@@ -153,17 +153,20 @@ Result<Listing> list_external_tables(const Runner& runner,
 Result<Listing> list_tables(const Runner& runner, const Selection& selection, bool only_views) {
   Catalog& catalog = runner.home.catalog();
   Listing listing = listing_with({{"kind"}, {"comment"}, {"rows", integer}, {"owner"}, {"text"}});
+  const std::vector<View> views = HG_TRY(list_views(catalog));
   for (const Table& table : HG_TRY(list_tables(catalog))) {
     if (!selection.has(table.name, table.name.table) || !runner.options.caller.sees(table.name))
       continue;
-    const auto view = HG_TRY(find_view(catalog, table.name));
-    if (only_views && !view) continue;
+    const auto found = std::ranges::find(views, table.name, &View::name);
+    const View* const view = found == views.end() ? nullptr : &*found;
+    if (only_views && view == nullptr) continue;
     const StoredObject object =
         HG_TRY(find_sql_table(catalog, table.name)).value_or(StoredObject{.name = table.name});
-    add_object(listing, object, view ? "MATERIALIZED VIEW" : "TABLE", table.contract->comment,
-               HG_TRY(read_snapshot(catalog, table.id)).live_rows(),
-               view ? view->creator : object.creator,
-               view && runner.options.caller.is_admin() ? std::optional(view->sql) : std::nullopt);
+    add_object(listing, object, view != nullptr ? "MATERIALIZED VIEW" : "TABLE",
+               table.contract->comment, HG_TRY(read_snapshot(catalog, table.id)).live_rows(),
+               view != nullptr ? view->creator : object.creator,
+               view != nullptr && runner.options.caller.is_admin() ? std::optional(view->sql)
+                                                                   : std::nullopt);
   }
   return listing;
 }
