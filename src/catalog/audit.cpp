@@ -37,6 +37,22 @@ Result<std::vector<AuditEntry>> list_audit_entries(Catalog& catalog,
   return entries;
 }
 
+Status erase_audited_sql(Transaction& transaction,
+                         const std::function<bool(std::string_view)>& names_key) {
+  Database& database = transaction.catalog().database();
+  std::vector<std::int64_t> ids;
+  HG_TRY(database.for_each("SELECT id, subject FROM audit WHERE action = 'sql'", {}, [&](Row& row) {
+    const std::int64_t id = row.integer();
+    if (names_key(row.bytes())) ids.push_back(id);
+    return Status();
+  }));
+  for (const std::int64_t id : ids) {
+    HG_TRY(
+        database.run("UPDATE audit SET subject = '(It named an erased key.)' WHERE id = $1", {id}));
+  }
+  return {};
+}
+
 Status forget_audit_entries(Transaction& transaction, Micros before) {
   return transaction.catalog().database().run(
       "DELETE FROM audit WHERE id < (SELECT id FROM audit WHERE made_at >= $1 ORDER BY id LIMIT 1)",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,6 +33,9 @@ struct AuditEntry {
 /// The newest `last`, oldest first.
 [[nodiscard]] Result<std::vector<AuditEntry>> list_audit_entries(
     Catalog& catalog, std::optional<std::string_view> app, std::size_t last);
+/// Takes the text out of the entries of SQL that `names_key`. Who ran it, and when, stays.
+[[nodiscard]] Status erase_audited_sql(Transaction& transaction,
+                                       const std::function<bool(std::string_view)>& names_key);
 [[nodiscard]] Status forget_audit_entries(Transaction& transaction, Micros before);
 
 /// `ok`, `denied` or `failed`.

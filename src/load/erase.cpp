@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <list>
 #include <map>
 #include <ranges>
 #include <set>
 
 #include "base/workers.h"
+#include "catalog/audit.h"
 #include "catalog/child_tables.h"
 #include "catalog/commits.h"
 #include "catalog/erasures.h"
@@ -25,6 +27,9 @@
 #include "table/file_series.h"
 #include "table/index.h"
 #include "table/metadata_folder.h"
+#include "table/read_ahead.h"
+#include "table/rewrite.h"
+#include "value/numbers.h"
 #include "value/text.h"
 
 namespace headgate {
@@ -85,17 +90,54 @@ class Eraser {
     return home_.files().sync_folder(home_.path_of(table_folder(table_.id)));
   }
 
+  Result<EraseReport> apply(Transaction& transaction, CommitId commit) {
+    EraseReport report = HG_TRY(make_report());
+    HG_TRY(pin_.confirm(transaction));
+    HG_TRY(break_pins(transaction, table_.id, &pin_));
+    HG_TRY(note_change(transaction, commit, table_.id));
+
+    // Only the reason why a file could not be read may quote its records. Where it cuts one short,
+    // the key may have stood in the rest.
+    for (LoadRecord& load :
+         HG_TRY(list_loads(home_.catalog(), {.table = table_.id, .status = LoadStatus::failed}))) {
+      if (load.commit) continue;
+      if (!mentions_key(load.message) && !load.message.contains("…")) continue;
+      load.message = "The file could not be read. The reason has been erased.";
+      HG_TRY(put_load(transaction, load));
+    }
+    std::vector<Erasure> erasures(keys_.size(), {.table = table_.id, .commit = commit});
+    for (const Finding& finding : findings_) {
+      if (finding.positions.empty()) continue;
+      HG_TRY(swap_file(transaction, finding));
+      if (finding.file.removed) continue;
+      for (const auto& [key, count] : finding.counts) {
+        (finding.file.kind == FileKind::rejects ? erasures[key].rejects : erasures[key].rows) +=
+            count;
+      }
+    }
+    for (std::size_t key = 0; key < keys_.size(); ++key) {
+      erasures[key].key = keys_[key].digest;
+      for (const std::string& place : report.unreached) add_sentence(erasures[key].message, place);
+      HG_TRY(add_erasure(transaction, erasures[key]));
+    }
+    for (Finding& finding : findings_) finding.replacement.keep();
+    return report;
+  }
+
  private:
   Status read_catalog() {
     Catalog& catalog = home_.catalog();
-    for (LoadRecord& load : HG_TRY(list_loads(catalog, {.table = table_.id}))) {
-      loads_.emplace(load.id, std::move(load));
-    }
+
     for (const FileRecord& file : HG_TRY(all_files(catalog, table_.id))) {
       const auto [version, is_new] = versions_.try_emplace(file.contract_version);
       if (is_new) version->second = HG_TRY(table_at_version(catalog, table_.id, version->first));
       findings_.push_back(
           {.file = file, .table = &version->second, .replacement = NewFiles(home_)});
+      if (file.kind != FileKind::rejects) continue;
+      for (const Run& run : HG_TRY(read_runs(home_, file))) {
+        if (layouts_.contains(run.load)) continue;
+        layouts_.emplace(run.load, HG_TRY(layout_of(HG_TRY(get_load(catalog, run.load)))));
+      }
     }
     return {};
   }
@@ -153,11 +195,12 @@ class Eraser {
     for (std::size_t begin = 0, end = 0; begin < loads.size(); begin = end) {
       const LoadId load = loads[begin];
       while (end < loads.size() && loads[end] == load) ++end;
-      const auto entry = loads_.find(load);
-      if (entry == loads_.end()) {
-        return fail(Errc::corrupt, fmt::format("load {} is not in the ledger.", load));
+      const auto found = layouts_.find(load);
+      if (found == layouts_.end()) {
+        return fail(Errc::corrupt, fmt::format("{} has rejects of load {}, which its index lacks.",
+                                               finding.file.path, load));
       }
-      const Layout layout = HG_TRY(layout_of(entry->second));
+      const Layout& layout = found->second;
       const auto records = all.subspan(begin, end - begin);
       const auto keys_then = columns_.in(*finding.table).digests(layout, records);
       const auto keys_now = columns_.digests(layout, records);
@@ -186,32 +229,27 @@ class Eraser {
   Status write_replacement(Finding& finding) const {
     const FileRecord& file = finding.file;
     if (finding.positions.empty()) return {};
-    // Damage must not pass into a file with a fresh checksum.
-    HG_TRY(stored_files({&file, 1})
-               .front()
-               .check(HG_TRY(checksum_file(home_.files(), home_.path_of(file.path)))));
+    HG_TRY(check_whole(home_, file));
     const FileTarget target(home_, *finding.table, pin_, file.kind);
     FileSeries series(target, file.partition, RowOrder::kept);
     series.keep_to_one_file();
-    HG_TRY(read_rows(home_, *finding.table, file, {.except = &finding.positions},
-                     [&](Batch& rows, auto) { return series.write(rows); }));
+    HG_TRY(read_rows_ahead(home_, *finding.table, file, {.except = &finding.positions},
+                           [&](Batch& rows, auto) { return series.write(rows); }));
     HG_TRY(series.close_file());
     finding.replacement.add(series.take_files());
     return {};
   }
 
   /// History holds copies of the same records, so only present and held files count.
-  [[nodiscard]] EraseReport make_report() const {
+  [[nodiscard]] Result<EraseReport> make_report() const {
     EraseReport report{.keys = keys_.size()};
     std::set<std::string> sent_files;
     std::set<Place> suspects;
     std::uint64_t unreadable = 0;
     for (const Finding& finding : findings_) {
       for (const LoadId load : finding.loads) {
-        if (const auto entry = loads_.find(load);
-            entry != loads_.end() && !entry->second.path.empty()) {
-          sent_files.insert(printable(entry->second.path, 1000));
-        }
+        const std::string path = HG_TRY(get_load(home_.catalog(), load)).path;
+        if (!path.empty()) sent_files.insert(printable(path, 1000));
       }
       suspects.insert(finding.suspects.begin(), finding.suspects.end());
       if (finding.file.removed) continue;
@@ -246,51 +284,11 @@ class Eraser {
         redact_file(transaction, file.id, replacement.empty() ? nullptr : replacement.data(),
                     finding.positions);
     if (!swapped || file.removed) return swapped;
-    for (const Run& run : HG_TRY(read_runs(home_, file))) {
-      const std::uint64_t count = finding.positions.count_in_range(run.begin, run.end);
-      if (count == 0) continue;
-      const bool are_rejects = file.kind == FileKind::rejects;
-      HG_TRY(count_dropped(transaction, run.landed_by(), are_rejects ? 0 : count,
-                           are_rejects ? count : 0));
-    }
-    return {};
+    DroppedCounts counts;
+    HG_TRY(note_dropped(home_, file, finding.positions, counts));
+    return count_dropped(transaction, table_.id, counts);
   }
 
- public:
-  Result<EraseReport> apply(Transaction& transaction, CommitId commit) {
-    EraseReport report = make_report();
-    HG_TRY(pin_.confirm(transaction));
-    HG_TRY(break_pins(transaction, table_.id, &pin_));
-    HG_TRY(note_change(transaction, commit, table_.id));
-
-    // Only the reason why a file could not be read may quote its records. Where it cuts one short,
-    // the key may have stood in the rest.
-    for (auto& [id, load] : loads_) {
-      if (load.status != LoadStatus::failed || load.commit) continue;
-      if (!mentions_key(load.message) && !load.message.contains("…")) continue;
-      load.message = "The file could not be read. The reason has been erased.";
-      HG_TRY(put_load(transaction, load));
-    }
-    std::vector<Erasure> erasures(keys_.size(), {.table = table_.id, .commit = commit});
-    for (const Finding& finding : findings_) {
-      if (finding.positions.empty()) continue;
-      HG_TRY(swap_file(transaction, finding));
-      if (finding.file.removed) continue;
-      for (const auto& [key, count] : finding.counts) {
-        (finding.file.kind == FileKind::rejects ? erasures[key].rejects : erasures[key].rows) +=
-            count;
-      }
-    }
-    for (std::size_t key = 0; key < keys_.size(); ++key) {
-      erasures[key].key = keys_[key].digest;
-      for (const std::string& place : report.unreached) add_sentence(erasures[key].message, place);
-      HG_TRY(add_erasure(transaction, erasures[key]));
-    }
-    for (Finding& finding : findings_) finding.replacement.keep();
-    return report;
-  }
-
- private:
   const Home& home_;
   const Table& table_;
   const Pin& pin_;
@@ -299,7 +297,8 @@ class Eraser {
   /// Of the rows that were found. A corrected row leads to its reject, whose key may be garbled.
   std::map<Origin, Digest> origins_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> key_indexes_;
-  std::map<LoadId, LoadRecord> loads_;
+  /// Of the loads that have rejects.
+  std::map<LoadId, Layout> layouts_;
   std::map<int, Table> versions_;
   std::vector<Finding> findings_;
 };
@@ -320,6 +319,18 @@ Result<GivenKeys> same_keys_in(const Table& child, const GivenKeys& given) {
     }
   }
   return parse_keys(child, arguments);
+}
+
+/// A number stands in many statements by chance, so it counts only beside the table's name.
+bool names_key(const TableName& table, std::span<const GivenKey> keys, std::string_view sql) {
+  return std::ranges::any_of(keys, [&](const GivenKey& key) {
+    if (!key.appears_in(sql)) return false;
+    const auto is_number = [](const std::string& value) {
+      return NumberText::parse(value).has_value();
+    };
+    return !std::ranges::all_of(key.values, is_number) ||
+           GivenKey{.values = {table.table}}.appears_in(fold_case(sql));
+  });
 }
 
 Result<EraseReport> erase_under_lock(const Home& home, TableId table_id,
@@ -346,6 +357,7 @@ Result<EraseReport> erase_under_lock(const Home& home, TableId table_id,
   const CommitId commit = HG_TRY(add_commit(transaction, CommitKind::erase, home.clock().now()));
   EraseReport report;
   for (Eraser& eraser : erasers) report = HG_TRY(eraser.apply(transaction, commit));
+  HG_TRY(erase_audited_sql(transaction, std::bind_front(names_key, table.name, given.keys)));
   HG_TRY(transaction.commit());
   return report;
 }

@@ -2,6 +2,7 @@
 
 import pytest
 from orders import ANY_TOTAL, alter, counts, keyed, open_rejects, places_with, plain, send, table
+from serving import until
 
 SECRET = "zq-secret-4711"
 TEXT_KEY = {"id": {"type": "string"}}
@@ -32,6 +33,19 @@ def test_no_trace_remains_and_the_rest_of_history_does(hg):
     assert (table(hg), open_rejects(hg)) == ([("kept", 2)], [(2, 5)])
     assert table(hg, "id, total", "--as-of", 1) == [("kept", 1)]
     hg.run("verify")
+
+
+def test_the_audit_log_loses_the_queries_that_named_the_key(hg, serve):
+    send(hg, "a.csv", f"id\n{SECRET}\n42\n", contract=keyed(TEXT_KEY))
+    server = serve()
+    for query in (f"SELECT '{SECRET}'", "FROM t WHERE id = '42'", "SELECT 42"):
+        server.sql(query)
+    until(lambda: len(hg.sql("FROM headgate.audit WHERE action = 'sql'")) == 3)
+    server.stop()
+    hg.run("erase", "t", "--key", SECRET, "--key", "42")
+    subjects = [entry["subject"] for entry in hg.json("audit") if entry["action"] == "sql"]
+    assert sorted(subjects) == ["(It named an erased key.)"] * 2 + ["SELECT 42"]
+    assert places_with_secret(hg) == []
 
 
 def test_nothing_brings_the_key_back(hg):
