@@ -2,12 +2,37 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <cstdint>
 #include <iterator>
+#include <map>
+#include <ranges>
+#include <utility>
 
 #include "catalog/database.h"
 #include "value/text.h"
 
 namespace headgate {
+namespace {
+
+/// Those that the filter allows and that have a load, with the newest first. One page of the
+/// ledger then needs only the first few, however many there are.
+Result<std::vector<std::pair<LoadId, NamedTable>>> tables_by_last_load(Catalog& catalog,
+                                                                       const LoadFilter& filter) {
+  return catalog.database().all(
+      "SELECT * FROM (SELECT (SELECT id FROM loads WHERE table_id = t.id AND id < $3 ORDER BY id "
+      "DESC LIMIT 1) AS last_load, id, database_name, schema_name, table_name FROM tables AS t "
+      "WHERE dropped IS NULL AND id BETWEEN $1 AND $2) AS named WHERE last_load > 0 ORDER BY 1 "
+      "DESC",
+      {filter.table.value_or(0), filter.table.value_or(INT64_MAX),
+       filter.before.value_or(INT64_MAX)},
+      [](Row& row) {
+        const LoadId last_load = row.integer();
+        return std::pair(last_load,
+                         NamedTable{row.integer(), {row.text(), row.text(), row.text()}});
+      });
+}
+
+}  // namespace
 
 Result<Table> get_table(Catalog& catalog, const TableName& name, const Caller& caller,
                         std::optional<Right> right) {
@@ -43,16 +68,20 @@ Result<LoadRecord> get_load(Catalog& catalog, LoadId load, const Caller& caller,
 Result<std::vector<LoadRecord>> list_loads(Catalog& catalog, const LoadFilter& filter,
                                            const Caller& caller) {
   if (caller.is_admin()) return list_loads(catalog, filter);
-  std::vector<LoadRecord> loads;
-  for (const NamedTable& table : HG_TRY(list_table_names(catalog))) {
-    if (!caller.sees(table.name) || filter.table.value_or(table.id) != table.id) continue;
+  const auto newest_first = HG_TRY(tables_by_last_load(catalog, filter));
+  std::map<LoadId, LoadRecord> kept;
+  const std::size_t count_max = filter.last.value_or(SIZE_MAX);
+  for (const auto& [last_load, table] : newest_first) {
+    if (!caller.sees(table.name) || count_max == 0) continue;
+    if (kept.size() == count_max && last_load < kept.begin()->first) break;
     LoadFilter own = filter;
     own.table = table.id;
-    std::ranges::move(HG_TRY(list_loads(catalog, own)), std::back_inserter(loads));
+    for (LoadRecord& load : HG_TRY(list_loads(catalog, own)))
+      kept.emplace(load.id, std::move(load));
+    while (kept.size() > count_max) kept.erase(kept.begin());
   }
-  std::ranges::sort(loads, {}, &LoadRecord::id);
-  const std::size_t kept = std::min(loads.size(), filter.last.value_or(loads.size()));
-  loads.erase(loads.begin(), loads.end() - static_cast<std::ptrdiff_t>(kept));
+  std::vector<LoadRecord> loads;
+  std::ranges::move(kept | std::views::values, std::back_inserter(loads));
   return loads;
 }
 

@@ -40,6 +40,15 @@ constexpr std::string_view session_settings = R"(
   SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off')";
 
+// Where one table or file has most of the rows, the planner would take every other for as common,
+// and look for its newest row by walking back through them all.
+constexpr const char* planner_hints = R"(
+  ALTER TABLE loads ALTER table_id SET (n_distinct = 1000);
+  ALTER TABLE table_commits ALTER table_id SET (n_distinct = 1000);
+  ALTER TABLE erasures ALTER table_id SET (n_distinct = 1000);
+  ALTER TABLE deletes ALTER file_id SET (n_distinct = 1000);
+)";
+
 class PostgresRow final : public Row {
  public:
   PostgresRow(const PostgresResult& result, std::size_t row) : result_(result), row_(row) {}
@@ -181,7 +190,8 @@ Status PostgresDatabase::define(const std::string& sql) {
       0) {
     HG_TRY(run_script(fmt::format(R"(CREATE SCHEMA "{}")", address_.schema)));
   }
-  return run_script(postgres_definitions(sql) + "CREATE TABLE format (version BIGINT NOT NULL)");
+  return run_script(postgres_definitions(sql) + planner_hints +
+                    "CREATE TABLE format (version BIGINT NOT NULL)");
 }
 
 Result<std::int64_t> PostgresDatabase::change(std::string_view sql, Arguments arguments) {

@@ -80,6 +80,14 @@ CREATE INDEX loads_with_floor ON loads (table_id, floor_time, floor_load)
   WHERE floor_time IS NOT NULL;
 CREATE INDEX loads_replacing ON loads (table_id, source, path) WHERE replaces_file = 1;
 
+CREATE TABLE ledger_rolls (
+  first_load INTEGER PRIMARY KEY,
+  last_load INTEGER NOT NULL,
+  table_id INTEGER NOT NULL REFERENCES tables,
+  checksum TEXT NOT NULL,
+  entries BLOB NOT NULL);
+CREATE INDEX ledger_rolls_by_end ON ledger_rolls (last_load, table_id);
+
 CREATE TABLE files (
   id INTEGER PRIMARY KEY,
   table_id INTEGER NOT NULL REFERENCES tables,
@@ -134,6 +142,7 @@ CREATE TABLE erasures (
   row_count INTEGER NOT NULL,
   reject_count INTEGER NOT NULL,
   message TEXT NOT NULL);
+CREATE INDEX erasures_by_table ON erasures (table_id, commit_id);
 
 CREATE TABLE activity (
   table_id INTEGER PRIMARY KEY REFERENCES tables,

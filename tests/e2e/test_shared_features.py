@@ -4,6 +4,7 @@ import threading
 from contextlib import closing
 
 import iceberg_story as story
+import psycopg
 import pytest
 from peers.json_api import JsonApi, Reply
 from peers.postgres import postgres_url  # noqa: F401
@@ -164,3 +165,19 @@ def test_a_free_worker_takes_the_large_files_of_a_slow_one(shared, aws, s3_proxy
     assert len(aws.keys("done/")) == files
     assert [it["status"] for it in shared.json("loads")] == ["loaded"] * files
     assert table(shared) == [(n, 1) for n in range(files)]
+
+
+def test_a_quiet_table_does_not_pay_for_the_ledger_of_a_busy_one(shared):
+    for name in ("quiet", "busy"):
+        load(shared, "a.jsonl", [{"id": 1}], PLAIN, table=name)
+    with psycopg.connect(shared.home, autocommit=True) as database:
+        database.execute("""SET search_path = headgate;
+            INSERT INTO loads SELECT (jsonb_populate_record(loads, jsonb_build_object('id', n))).*
+            FROM loads, generate_series(3, 5000) AS n WHERE id = 2; ANALYZE loads""")
+    assert [entry["load"] for entry in shared.json("loads", "quiet", "--last", 5)] == [1]
+    # A session reports what it has read when it ends.
+    others = """SELECT count(*) FROM pg_stat_activity
+        WHERE datname = current_database() AND pid <> pg_backend_pid()"""
+    until(lambda: catalog(shared.home, others) == [(0,)])
+    read = "SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE relname = 'loads'"
+    assert catalog(shared.home, read)[0][0] < 1000
