@@ -34,6 +34,12 @@ test("the demo flows and cleans up, and its pages pass axe", async ({ page, serv
     expect(await page.evaluate(() => document.documentElement.scrollWidth), path).toBe(375);
   }
 
+  await visit(page, server, "tables/prod.shop.sales_by_country");
+  await expect(page.locator(".page-head .button")).toHaveText(["Query"]);
+  await link(page, "Upload").click();
+  await expect(page.getByRole("option", { name: "prod.shop.orders" })).toHaveCount(1);
+  await expect(page.getByRole("option", { name: "sales_by_country" })).toHaveCount(0);
+
   expect(readdirSync(server.folder)).toHaveLength(1);
   await server.stop();
   expect(readdirSync(server.folder)).toEqual([]);

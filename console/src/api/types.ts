@@ -103,6 +103,7 @@ export interface ContractVersion {
 
 export interface ListedTable {
   table: string;
+  kind: "table" | "view" | "child";
   rows: number;
 }
 

@@ -125,17 +125,15 @@ function TableRows({ tables }: { tables: TableStatus[] }) {
       <Grid
         label="Tables"
         className="middle folds"
-        head={
-          <>
-            <th>Status</th>
-            <th>Table</th>
-            <th>Last load</th>
-            <th>Last 24 hours</th>
-            <th className="number">Read</th>
-            <th className="number">Rejected</th>
-            <th className="number wide-only">Rows in all</th>
-          </>
-        }
+        head={[
+          "Status",
+          "Table",
+          "Last load",
+          "Last 24 hours",
+          ["Read", "number"],
+          ["Rejected", "number"],
+          ["Rows in all", "number wide-only"],
+        ]}
       >
         {shown.map((table) => (
           <tr key={table.table}>

@@ -68,7 +68,7 @@ function Progress({ upload }: { upload: Upload }) {
 
 export function UploadPage() {
   const tables = useTables("write");
-  const names = tables.data?.map(({ table }) => table) ?? [];
+  const names = tables.data?.filter(({ kind }) => kind === "table").map(({ table }) => table) ?? [];
   const chosen = useStore(route).query.get("table") ?? (names.length === 1 ? names[0] : "") ?? "";
   const started = useStore(uploads);
   return (

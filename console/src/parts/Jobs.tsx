@@ -2,8 +2,8 @@ import type { JobStatus } from "../api/types";
 import { counted, duration, sentence } from "../text/format";
 import { Card, Grid } from "../ui/layout";
 import { Ago, Badge } from "../ui/states";
-import { TableLink } from "./names";
 import { usePages } from "../ui/usePages";
+import { TableLink } from "./names";
 
 function lagOf({ gauges, status }: JobStatus): string {
   const parts = [
@@ -27,15 +27,7 @@ export function Jobs({ jobs }: { jobs: JobStatus[] }) {
       <Grid
         className="folds"
         label="Sources, views and destinations"
-        head={
-          <>
-            <th>Status</th>
-            <th>Name</th>
-            <th className="wide-only">Table</th>
-            <th>Lag</th>
-            <th>Last worked</th>
-          </>
-        }
+        head={["Status", "Name", ["Table", "wide-only"], "Lag", "Last worked"]}
       >
         {shown.map((job) => (
           <tr key={`${job.kind}/${job.name}`}>

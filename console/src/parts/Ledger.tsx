@@ -84,17 +84,15 @@ function Entries({ filter, table }: { filter: Record<string, string>; table?: Ta
             <Grid
               label="Loads"
               className="folds"
-              head={
-                <>
-                  <th>Status</th>
-                  <th>File</th>
-                  <th className="number">Loaded</th>
-                  <th className="number">Rejected</th>
-                  <th className="number">Superseded</th>
-                  <th className="wide-only">From</th>
-                  <th>Arrived</th>
-                </>
-              }
+              head={[
+                "Status",
+                "File",
+                ["Loaded", "number"],
+                ["Rejected", "number"],
+                ["Superseded", "number"],
+                ["From", "wide-only"],
+                "Arrived",
+              ]}
             >
               {loads.slice(0, pageSize).map((load) => (
                 <Entry key={load.load} load={load} table={table} />

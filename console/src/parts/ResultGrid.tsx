@@ -25,11 +25,9 @@ function Rows({ label, set: { columns, rows } }: { label: string; set: ResultSet
       <Grid
         label={label}
         className="result"
-        head={columns.map((column, at) => (
-          <th key={at} className={shown.some((row) => isNumber(row[at])) ? "number" : undefined}>
-            {column}
-          </th>
-        ))}
+        head={columns.map((column, at) =>
+          shown.some((row) => isNumber(row[at])) ? [column, "number"] : column,
+        )}
       >
         {shown.map((row, line) => (
           <tr key={line}>

@@ -74,7 +74,10 @@ export function Figures({ items }: { items: Record<string, ReactNode> }) {
   );
 }
 
-/** A table that the keyboard can scroll. `head` is its header's cells, and `children` its rows. */
+/** A column's title, perhaps with its classes. */
+type Heading = string | [title: string, className: string];
+
+/** A table that the keyboard can scroll. `children` are its rows. */
 export function Grid({
   label,
   head,
@@ -82,7 +85,7 @@ export function Grid({
   children,
 }: {
   label: string;
-  head: ReactNode;
+  head: Heading[];
   className?: string;
   children: ReactNode;
 }) {
@@ -90,7 +93,16 @@ export function Grid({
     <div className={`scroll ${className}`} tabIndex={0} role="group" aria-label={label}>
       <table aria-label={label}>
         <thead>
-          <tr>{head}</tr>
+          <tr>
+            {head.map((heading, at) => {
+              const [title, classes] = typeof heading === "string" ? [heading] : heading;
+              return (
+                <th key={at} className={classes}>
+                  {title}
+                </th>
+              );
+            })}
+          </tr>
         </thead>
         <tbody>{children}</tbody>
       </table>

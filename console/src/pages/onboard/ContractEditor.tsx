@@ -22,18 +22,7 @@ function ColumnList({ contract, onChange }: EditorProps) {
     primaryKey: namesIn(contract, "primaryKey"),
   };
   return (
-    <Grid
-      label="Columns"
-      className="middle"
-      head={
-        <>
-          <th>Column</th>
-          <th>Type</th>
-          <th>Required</th>
-          <th>Key</th>
-        </>
-      }
-    >
+    <Grid label="Columns" className="middle" head={["Column", "Type", "Required", "Key"]}>
       {columnsOf(contract).map(({ name, type }, at) => (
         <tr key={at}>
           <td className="name">{name}</td>

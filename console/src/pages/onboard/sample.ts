@@ -15,6 +15,8 @@ export interface Sample {
 
 /** The sample is sent again after every edit, so a large file gives only its start. */
 async function startOf(file: File): Promise<Pick<Sample, "file" | "isCut">> {
+  // Browsers cannot unpack it, and part of it is of no use.
+  if (/\.zst$/i.test(file.name)) return { file, isCut: false };
   const name = file.name.replace(/\.gz$/i, "");
   const bytes =
     name === file.name ? file.stream() : file.stream().pipeThrough(new DecompressionStream("gzip"));

@@ -20,17 +20,7 @@ export function Access({ table }: { table: Table }) {
             <code>headgate grant</code> gives it to an application.
           </Empty>
         ) : (
-          <Grid
-            label="Grants"
-            className="folds"
-            head={
-              <>
-                <th>Application</th>
-                <th>Right</th>
-                <th>Granted on</th>
-              </>
-            }
-          >
+          <Grid label="Grants" className="folds" head={["Application", "Right", "Granted on"]}>
             {table.grants.map(({ app, right, table: pattern }) => (
               <tr key={`${app} ${right} ${pattern}`}>
                 <td className="name">{app}</td>

@@ -34,17 +34,7 @@ export function Columns({ table }: { table: Table }) {
       title="Columns and rules"
       actions={<Rules schema={contract} but={["properties", "required", "definitions"]} />}
     >
-      <Grid
-        label="Columns"
-        className="folds"
-        head={
-          <>
-            <th>Column</th>
-            <th>Type</th>
-            <th>Rules</th>
-          </>
-        }
-      >
+      <Grid label="Columns" className="folds" head={["Column", "Type", "Rules"]}>
         {table.fields.map(({ name, type, description, required, key }) => (
           <tr key={name}>
             <td>

@@ -44,7 +44,7 @@ function TableView({ table, tab }: { table: Table; tab: string }) {
                 Query
               </a>
             )}
-            {table.rights.includes("write") && (
+            {table.kind === "table" && table.rights.includes("write") && (
               <a className="button primary" href={links.upload(table.table)}>
                 Upload
               </a>
