@@ -103,14 +103,17 @@ Result<Exit> run_revoke(Invocation& call) {
   const Home home = HG_TRY(call.open_home());
   Transaction transaction = HG_TRY(Transaction::begin(home.catalog()));
   // A pattern takes back every grant within it. One that only overlaps cannot be cut down.
+  std::vector<NamedTable> named = HG_TRY(list_table_names(home.catalog()));
+  std::erase_if(named, [&](const NamedTable& it) { return !asked.tables.matches(it.name); });
   std::vector<Grant> removed;
   std::vector<Grant> wider;
   for (const Grant& held : HG_TRY(list_grants(home.catalog(), asked.app))) {
     if (held.right != asked.right) continue;
+    const auto is_held = [&](const NamedTable& it) { return held.tables.matches(it.name); };
     if (asked.tables.covers(held.tables)) {
       HG_TRY(remove_grant(transaction, held));
       removed.push_back(held);
-    } else if (held.tables.covers(asked.tables)) {
+    } else if (held.tables.covers(asked.tables) || std::ranges::any_of(named, is_held)) {
       wider.push_back(held);
     }
   }
@@ -158,7 +161,8 @@ std::vector<Command> access_commands() {
   constexpr Parameter app{"APP", one, "", "An application; `admin` may do everything"};
   constexpr Parameter any_app{"APP", at_most_one, "", "Only this application's"};
   const std::vector<Parameter> grant = {
-      {"RIGHT", one, "", "read, write, or manage (replay, alter, undo, release and discard)"},
+      {"RIGHT", one, "read|write|manage",
+       "To manage is to replay, alter, undo, release and discard"},
       {"TABLE", one, "", "A table, or a pattern such as 'prod.billing.*'"},
       app};
   return {

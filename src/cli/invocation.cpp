@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cstdlib>
 
+#include "base/whole_number.h"
 #include "base/workers.h"
 #include "catalog/audit.h"
 #include "catalog/granted.h"
@@ -52,9 +52,7 @@ std::vector<std::string> Invocation::values(std::string_view name) const {
 Result<std::optional<std::int64_t>> Invocation::number(std::string_view name) const {
   if (!has(name)) return std::nullopt;
   const std::string text = value(name);
-  std::int64_t number = 0;
-  const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (fault == std::errc() && *end == '\0' && number > 0) return number;
+  if (const auto number = parse_whole<std::int64_t>(text); number > 0) return number;
   return fail(Errc::usage,
               fmt::format("{} takes a whole number from 1 up, not {}.", name, enquote(text)));
 }
@@ -73,7 +71,10 @@ Result<std::size_t> Invocation::workers() const {
   if (asked > workers_max) {
     return fail(Errc::usage, fmt::format("--threads takes at most {}.", workers_max));
   }
-  return asked ? static_cast<std::size_t>(*asked) : core_count();
+  if (!asked) return core_count();
+  // Each thread takes memory, which on a server is not the caller's to spend.
+  const auto count = static_cast<std::size_t>(*asked);
+  return is_remote() ? std::min(count, core_count()) : count;
 }
 
 Result<std::optional<FileFormat>> Invocation::format() const {

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "base/secrets.h"
 #include "catalog/pins.h"
 #include "cli/command.h"
 #include "cli/parameters.h"
@@ -21,8 +22,10 @@ Result<Exit> for_each_table(const Invocation& call, const Home& home,
   Exit exit = Exit::ok;
   for (const Table& table : HG_TRY(call.tables(home))) {
     const Result<Exit> done = work(table);
-    if (!done)
-      Console::tell(fmt::format("headgate: {}: {}", table.name.brief(), done.error().message));
+    if (!done) {
+      Console::tell(
+          fmt::format("headgate: {}: {}", table.name.brief(), redact(done.error().message)));
+    }
     if (done != Exit::ok) exit = Exit::failed;
   }
   return exit;

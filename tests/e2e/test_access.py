@@ -68,8 +68,20 @@ def test_a_pattern_stays_within_its_parts_and_revoking_tells_of_a_wider_grant(hg
     hg.load("mall.public.mine", "mine.csv", contract=keyed(), status=3)
     assert [table["table"] for table in app.json("tables")] == ["local.public.mine"]
     assert "wider grant" in hg.run("revoke", "read", "mine", "app", status=1).stderr
+    assert "wider grant" in hg.run("revoke", "read", "*e", "app", status=1).stderr
     hg.run("revoke", "read", "*", "app")
     assert app.json("tables") == app.json("grants") == []
+
+
+def test_the_last_loads_of_an_application_are_those_of_its_tables(hg, server):
+    app = Remote(hg, server, server.token("app", read="m*"))
+    for table in ("more", "mine", "theirs", "more", "most", "theirs"):
+        hg.load(table, "-", "--format", "csv", contract=keyed(), stdin="id\n1\n")
+    seen = [1, 3, 4, 6, 7]
+    for last in (1, 3, 9):
+        assert [load["load"] for load in app.json("loads", "--last", last)] == seen[-last:]
+    page = server.get("/v1/loads?limit=2&before=6", token=app.env["HEADGATE_TOKEN"]).rows
+    assert [load["load"] for load in page] == [4, 3]
 
 
 def test_remote_commands_print_what_local_ones_do(hg, admin):
