@@ -26,7 +26,7 @@ headgate_folder(contract USES value LIBRARIES absl::time re2::re2 system::iconv)
 headgate_folder(decode USES contract storage
   LIBRARIES absl::time hwy::hwy system::iconv system::isal system::zstd)
 headgate_folder(infer USES decode)
-headgate_folder(catalog USES contract storage LIBRARIES absl::strings system::sqlite3 roaring::roaring)
+headgate_folder(catalog USES contract storage LIBRARIES absl::strings system::sqlite3 system::zstd roaring::roaring)
 headgate_folder(table USES catalog
   LIBRARIES Snappy::snappy hwy::hwy system::thrift)
 headgate_module(table parquet/parquet_reader Parquet::parquet_shared)

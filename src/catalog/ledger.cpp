@@ -1,16 +1,20 @@
 #include "catalog/ledger.h"
 
+#include <absl/strings/match.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>
 
 #include "catalog/activity.h"
+#include "catalog/commits.h"
 #include "catalog/database.h"
 #include "catalog/file_attempts.h"
+#include "catalog/ledger_rolls.h"
 #include "catalog/names.h"
 #include "catalog/schema.h"
 #include "catalog/standing.h"
+#include "catalog/stored_rolls.h"
 
 namespace headgate {
 namespace {
@@ -75,6 +79,93 @@ Result<std::optional<LoadRecord>> select_load(Catalog& catalog, std::string_view
   return std::move(loads.front());
 }
 
+constexpr std::int64_t no_limit = std::numeric_limits<std::int64_t>::max();
+constexpr std::size_t roll_entries = 1024;
+constexpr std::size_t page_entries = 4096;
+
+enum class End : std::uint8_t { oldest, newest };
+
+/// Up to `count` entries that are in no roll, above `after`, beginning at one end.
+Result<std::vector<LoadRecord>> select_unrolled(Catalog& catalog, const LoadFilter& filter,
+                                                LoadId after, End end, std::size_t count) {
+  // Each combination has a text of its own, so that it can use its index.
+  const std::string_view tables = filter.table    ? "table_id = $1"
+                                  : filter.status ? "table_id IN (SELECT id FROM tables)"
+                                                  : "1 = 1";
+  return select_loads(
+      catalog,
+      fmt::format("{} {} AND source = coalesce($3, source) AND id < $4 AND id > $7 AND "
+                  "($6 = '' OR replace(lower(file_name), lower($6), '') <> lower(file_name)) "
+                  "ORDER BY id {} LIMIT $5",
+                  tables, filter.status ? "AND status = $2" : "", end == End::newest ? "DESC" : ""),
+      {filter.table, filter.status.transform([](LoadStatus status) { return name_of(status); }),
+       filter.source, filter.before.value_or(no_limit), count, filter.file, after});
+}
+
+Result<std::vector<Roll>> rolls_for(Catalog& catalog, const LoadFilter& filter, LoadId after) {
+  if (filter.status.value_or(LoadStatus::loaded) != LoadStatus::loaded) return {};
+  return list_rolls(catalog, filter.table, after + 1, filter.before.value_or(no_limit) - 1);
+}
+
+using LoadsById = std::map<LoadId, LoadRecord>;
+
+Status unroll(Catalog& catalog, const Roll& roll, const LoadFilter& filter, LoadId after,
+              LoadsById& loads) {
+  for (LoadRecord& load : HG_TRY(read_roll(catalog, roll))) {
+    if (load.id <= after || load.id >= filter.before.value_or(no_limit)) continue;
+    if (filter.source && load.source != filter.source) continue;
+    if (absl::StrContainsIgnoreCase(load.file, filter.file))
+      loads.emplace(load.id, std::move(load));
+  }
+  return {};
+}
+
+Result<LoadsById> newest_loads(Catalog& catalog, const LoadFilter& filter, LoadId after) {
+  const std::size_t count = *filter.last;
+  LoadsById loads;
+  if (count == 0) return loads;
+  for (LoadRecord& load : HG_TRY(select_unrolled(catalog, filter, after, End::newest, count))) {
+    loads.emplace(load.id, std::move(load));
+  }
+  const auto oldest_wanted = [&] { return loads.size() < count ? after : loads.begin()->first; };
+  std::vector<Roll> rolls = HG_TRY(rolls_for(catalog, filter, oldest_wanted()));
+  std::ranges::sort(rolls, std::greater(), &Roll::last);
+  for (const Roll& roll : rolls) {
+    if (roll.last < oldest_wanted()) break;
+    HG_TRY(unroll(catalog, roll, filter, oldest_wanted(), loads));
+    while (loads.size() > count) loads.erase(loads.begin());
+  }
+  return loads;
+}
+
+/// Visits the entries of `rolls` and those that are in none, oldest first.
+Status merge_entries(Catalog& catalog, const LoadFilter& filter, LoadId after,
+                     std::span<const Roll> rolls, const LoadVisitor& visit) {
+  LoadsById waiting;
+  const auto visit_rolled_below = [&](LoadId end) -> Status {
+    while (true) {
+      const LoadId next = waiting.empty() ? end : std::min(end, waiting.begin()->first);
+      if (!rolls.empty() && rolls.front().first < next) {
+        HG_TRY(unroll(catalog, rolls.front(), filter, after, waiting));
+        rolls = rolls.subspan(1);
+      } else if (next < end) {
+        HG_TRY(visit(waiting.extract(next).mapped()));
+      } else {
+        return {};
+      }
+    }
+  };
+  for (LoadId last = after;;) {
+    const auto page = HG_TRY(select_unrolled(catalog, filter, last, End::oldest, page_entries));
+    for (const LoadRecord& load : page) {
+      HG_TRY(visit_rolled_below(load.id));
+      HG_TRY(visit(load));
+    }
+    if (page.size() < page_entries) return visit_rolled_below(no_limit);
+    last = page.back().id;
+  }
+}
+
 }  // namespace
 
 std::string_view name_of(LoadStatus status) {
@@ -112,37 +203,88 @@ Status put_load(Transaction& transaction, const LoadRecord& load) {
   // clang-format on
 }
 
-Status count_dropped(Transaction& transaction, LoadId load, std::uint64_t rows,
-                     std::uint64_t rejects) {
-  return transaction.catalog().database().run(
-      "UPDATE loads SET rows_dropped = rows_dropped + $2, rejects_dropped = rejects_dropped + $3 "
-      "WHERE id = $1",
-      {load, rows, rejects});
+Status count_dropped(Transaction& transaction, TableId table, const DroppedCounts& counts) {
+  if (counts.empty()) return {};
+  Catalog& catalog = transaction.catalog();
+  for (const auto& [load, dropped] : counts) {
+    HG_TRY(catalog.database().run(
+        "UPDATE loads SET rows_dropped = rows_dropped + $2, rejects_dropped = rejects_dropped + $3 "
+        "WHERE id = $1",
+        {load, dropped.rows, dropped.rejects}));
+  }
+  for (const Roll& roll :
+       HG_TRY(list_rolls(catalog, table, counts.begin()->first, counts.rbegin()->first))) {
+    if (counts.lower_bound(roll.first) == counts.upper_bound(roll.last)) continue;
+    std::vector<LoadRecord> loads = HG_TRY(read_roll(catalog, roll));
+    for (LoadRecord& load : loads) {
+      const auto found = counts.find(load.id);
+      if (found != counts.end()) load.rows_dropped += found->second.rows;
+    }
+    HG_TRY(put_roll(transaction, loads));
+  }
+  return {};
+}
+
+Status roll_up_ledger(Catalog& catalog, TableId table, Micros now, const std::stop_token& stop) {
+  constexpr std::string_view old_entries =
+      "table_id = $1 AND status = 'loaded' AND id > $2 AND id <= $3 AND commit_id <= $4 AND "
+      "arrived_at < $5 AND (path = '' OR source = $6) AND floor_time IS NULL AND "
+      "replaces_file + is_replay = 0";
+  const CommitId settled = HG_TRY(history_start(catalog, table));
+  const Micros expired = now - idempotency_key_lifetime;
+  for (LoadId after = 0; !stop.stop_requested();) {
+    // The last search passes over all newer entries, so it must keep no writer waiting.
+    const LoadId last = HG_TRY(catalog.database().integer(
+        fmt::format("SELECT id FROM loads WHERE {} ORDER BY id LIMIT 1 OFFSET {}", old_entries,
+                    roll_entries - 1),
+        {table, after, no_limit, settled, expired, request_source}));
+    if (last == 0) break;
+    Transaction transaction = HG_TRY(Transaction::begin(catalog, Durability::unsynced));
+    const Arguments these = {table,         std::exchange(after, last), last, settled, expired,
+                             request_source};
+    const auto loads =
+        HG_TRY(select_loads(catalog, fmt::format("{} ORDER BY id", old_entries), these));
+    if (loads.empty()) continue;  // Another process has rolled them.
+    HG_TRY(put_roll(transaction, loads));
+    HG_TRY(catalog.database().run(fmt::format("DELETE FROM loads WHERE {}", old_entries), these));
+    HG_TRY(transaction.commit());
+  }
+  return {};
 }
 
 Result<LoadRecord> get_load(Catalog& catalog, LoadId load) {
   auto found = HG_TRY(select_load(catalog, "id = $1", {load}));
   if (found) return *std::move(found);
+  for (const Roll& roll : HG_TRY(list_rolls(catalog, std::nullopt, load, load))) {
+    for (LoadRecord& entry : HG_TRY(read_roll(catalog, roll))) {
+      if (entry.id == load) return std::move(entry);
+    }
+  }
   return fail(Errc::not_found,
               fmt::format("there is no load {}. `headgate loads` lists them.", load));
 }
 
+Status for_each_load(Catalog& catalog, const LoadFilter& filter, const LoadVisitor& visit,
+                     LoadId after) {
+  const auto reading = HG_TRY(ReadTransaction::begin(catalog));
+  if (!filter.last) {
+    return merge_entries(catalog, filter, after, HG_TRY(rolls_for(catalog, filter, after)), visit);
+  }
+  for (const auto& [id, load] : HG_TRY(newest_loads(catalog, filter, after))) HG_TRY(visit(load));
+  return {};
+}
+
+Status for_each_unrolled_load(Catalog& catalog, TableId table, const LoadVisitor& visit) {
+  const auto reading = HG_TRY(ReadTransaction::begin(catalog));
+  return merge_entries(catalog, {.table = table}, 0, {}, visit);
+}
+
 Result<std::vector<LoadRecord>> list_loads(Catalog& catalog, const LoadFilter& filter) {
-  constexpr std::int64_t no_limit = std::numeric_limits<std::int64_t>::max();
-  // Each combination has a text of its own, so that it can use its index.
-  const std::string_view tables = filter.table    ? "table_id = $1"
-                                  : filter.status ? "table_id IN (SELECT id FROM tables)"
-                                                  : "1 = 1";
-  auto loads = HG_TRY(select_loads(
-      catalog,
-      fmt::format("{} {} AND source = coalesce($3, source) AND id < $4 AND "
-                  "($6 = '' OR replace(lower(file_name), lower($6), '') <> lower(file_name)) "
-                  "ORDER BY id DESC LIMIT $5",
-                  tables, filter.status ? "AND status = $2" : ""),
-      {filter.table, filter.status.transform([](LoadStatus status) { return name_of(status); }),
-       filter.source, filter.before.value_or(no_limit), filter.last.value_or(no_limit),
-       filter.file}));
-  std::ranges::reverse(loads);
+  std::vector<LoadRecord> loads;
+  HG_TRY(for_each_load(catalog, filter, [&](const LoadRecord& load) {
+    loads.push_back(load);
+    return Status();
+  }));
   return loads;
 }
 

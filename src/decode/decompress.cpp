@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <algorithm>
+#include <new>
 
 #include "decode/byte_stream.h"
 #include "decode/input_limits.h"
@@ -74,7 +76,9 @@ class GzipStream final : public ByteStream {
 
 class ZstdStream final : public ByteStream {
  public:
-  explicit ZstdStream(std::unique_ptr<ByteStream> source) : source_(std::move(source)) {}
+  explicit ZstdStream(std::unique_ptr<ByteStream> source) : source_(std::move(source)) {
+    if (!context_) throw std::bad_alloc();
+  }
 
  protected:
   Result<std::size_t> produce(std::span<char> into) override {
@@ -88,6 +92,7 @@ class ZstdStream final : public ByteStream {
       }
       ZSTD_inBuffer in{.src = input.data(), .size = input.size(), .pos = 0};
       const std::size_t code = ZSTD_decompressStream(context_.get(), &out, &in);
+      if (ZSTD_getErrorCode(code) == ZSTD_error_memory_allocation) throw std::bad_alloc();
       if (ZSTD_isError(code) != 0) {
         return damaged("zstd", fmt::format("cannot be read ({})", ZSTD_getErrorName(code)));
       }

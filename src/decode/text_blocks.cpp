@@ -20,12 +20,16 @@ class RawStream final : public ByteStream {
 
  protected:
   Result<std::size_t> produce(std::span<char> into) override {
+    if (given_ == block_.size() && into.size() == hash_block_bytes && !has_ended_) {
+      return input_.read_block_into(next_index_++, into);
+    }
     std::size_t filled = 0;
     while (filled < into.size()) {
       if (given_ == block_.size()) {
-        if (next_index_ > 0 && block_.size() < hash_block_bytes) break;
+        if (has_ended_) break;
         HG_TRY(input_.read_block(next_index_++, block_));
         given_ = 0;
+        has_ended_ = block_.size() < hash_block_bytes;
       }
       const std::size_t count =
           block_.view().substr(given_).copy(into.data() + filled, into.size() - filled);
@@ -40,6 +44,7 @@ class RawStream final : public ByteStream {
   Buffer<char> block_;
   std::size_t given_ = 0;
   std::size_t next_index_ = 0;
+  bool has_ended_ = false;
 };
 
 std::string encoding_of(std::string_view first_bytes, const std::string& otherwise) {
@@ -69,23 +74,28 @@ std::string encoding_to_convert(const std::string& encoding) {
 }
 
 Status HashedInput::read_block(std::size_t index, Buffer<char>& into) {
+  into.resize(std::min(input_.size().value_or(hash_block_bytes), hash_block_bytes));
+  into.resize(HG_TRY(read_block_into(index, into)));
+  return {};
+}
+
+Result<std::size_t> HashedInput::read_block_into(std::size_t index, std::span<char> room) {
   const std::uint64_t offset = std::uint64_t{index} * hash_block_bytes;
   const std::optional<std::uint64_t> size = input_.size();
-  into.resize(size ? std::min<std::uint64_t>(hash_block_bytes, *size - offset) : hash_block_bytes);
+  const std::span into = room.first(size ? std::min(room.size(), *size - offset) : room.size());
   const std::size_t count = HG_TRY(input_.read(offset, into));
   if (size && count < into.size()) {
     return fail(Errc::bad_input,
                 "the file changed while it was read. Send it again when it is whole.");
   }
-  into.resize(count);
-  if (count == 0) return {};
-  const Digest digest = hash_block(into.view());
+  if (count == 0) return 0;
+  const Digest digest = hash_block({into.data(), count});
   if (on_progress_) on_progress_(count);
   const std::scoped_lock lock(mutex_);
   if (digests_.size() <= index) digests_.resize(index + 1);
   digests_[index] = digest;
   bytes_ += count;
-  return {};
+  return count;
 }
 
 Result<std::string> TextBlocks::first_bytes() {

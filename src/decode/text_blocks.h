@@ -23,6 +23,8 @@ class HashedInput {
 
   /// Reads the hash block of that number.
   [[nodiscard]] Status read_block(std::size_t index, Buffer<char>& into);
+  /// The same into room for a whole block. Returns its size.
+  [[nodiscard]] Result<std::size_t> read_block_into(std::size_t index, std::span<char> room);
 
   /// Once every block has been read.
   [[nodiscard]] Digest hash() const { return hash_of_blocks(digests_); }

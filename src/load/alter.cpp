@@ -10,6 +10,7 @@
 #include "catalog/child_tables.h"
 #include "catalog/commits.h"
 #include "catalog/deletes.h"
+#include "catalog/ledger_rolls.h"
 #include "catalog/pins.h"
 #include "contract/compatibility.h"
 #include "load/children.h"
@@ -129,12 +130,12 @@ class Alteration {
       surveys_.push_back({.file = file, .deleted = HG_TRY(deleted_positions(catalog, file.id))});
     }
     if (change_.added.empty()) return {};
-    for (const LoadRecord& load : HG_TRY(list_loads(catalog, {.table = table_.id}))) {
+    return for_each_load(catalog, {.table = table_.id}, [&](const LoadRecord& load) -> Status {
       if (!load.layout.empty() && HG_TRY(layout_of(load)).format == FileFormat::csv) {
         fill_.csv_loads.insert(load.id);
       }
-    }
-    return {};
+      return {};
+    });
   }
 
   /// Beaten rows are filled too, since an undo may bring them back, but they break nothing.

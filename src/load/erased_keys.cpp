@@ -9,6 +9,7 @@
 #include "catalog/erasures.h"
 #include "load/mapping/mapper.h"
 #include "load/partial_contract.h"
+#include "table/short_hash.h"
 
 namespace headgate {
 namespace {
@@ -19,16 +20,15 @@ std::pair<std::uint64_t, std::uint64_t> sort_key(const Digest& digest) {
   return {digest.high, digest.low};
 }
 
-void append_part(fmt::memory_buffer& out, std::string_view text) {
-  fmt::format_to(fmt::appender(out), ",{}:{}", text.size(), text);
-}
-
-void append_part(fmt::memory_buffer& out, double number) {
-  fmt::format_to(fmt::appender(out), ",{}", number == 0 ? 0.0 : number);  // -0 is the key 0.
-}
-
-void append_part(fmt::memory_buffer& out, auto whole_number) {
-  fmt::format_to(fmt::appender(out), ",{}", whole_number);
+template <class T>
+void append_part(fmt::memory_buffer& out, T value) {
+  if constexpr (std::is_same_v<T, std::string_view>) {
+    append_part(out, value.size());
+    out.append(value);
+  } else {
+    if (value == 0) value = 0;  // -0 is the key 0.
+    out.append(bytes_of(&value, 1));
+  }
 }
 
 template <class IsErased>

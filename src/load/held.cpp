@@ -6,6 +6,7 @@
 
 #include "catalog/pins.h"
 #include "load/attempts.h"
+#include "load/compacting.h"
 #include "load/landing.h"
 #include "load/verdict.h"
 #include "load/wording.h"
@@ -101,7 +102,7 @@ Result<std::vector<LoadRecord>> release(const Home& home, LoadId load,
                                         const ReleaseOptions& options) {
   const TableId table = HG_TRY(get_load(home.catalog(), load)).table;
   auto loads = HG_TRY(land_held(home, table, load, options));
-  compact_if_due(home, table, options.workers);
+  compact_if_due(home, table, {.workers = options.workers});
   return loads;
 }
 

@@ -7,7 +7,6 @@
 
 #include "catalog/activity.h"
 #include "catalog/child_tables.h"
-#include "catalog/claims.h"
 #include "catalog/deletes.h"
 #include "catalog/standing.h"
 #include "contract/child_table.h"
@@ -15,7 +14,6 @@
 #include "load/children.h"
 #include "load/mapping/stopped.h"
 #include "load/wording.h"
-#include "table/compaction.h"
 #include "value/text.h"
 
 namespace headgate {
@@ -210,26 +208,6 @@ Result<CommitId> Landing::apply(Transaction& transaction, std::optional<CommitId
   HG_TRY(settle_held_copies(transaction, table_->id, entries()));
   if (children_) HG_TRY(children_->apply(transaction, commit));
   return commit;
-}
-
-void compact_if_due(const Home& home, TableId table, std::size_t workers,
-                    const std::function<void(const std::string&)>& on_warning) {
-  const Status compacted = [&]() -> Status {
-    if (!is_compaction_due(HG_TRY(read_snapshot(home.catalog(), table)))) return {};
-    // Of two workers that merged the same files, only one could commit.
-    const auto claim = HG_TRY(try_claim(home, fmt::format("compaction of {}", table)));
-    if (!claim) return {};
-    HG_TRY(compact(home, table, {.workers = workers}));
-    // A child gains files only when its parent does.
-    for (const Child& child :
-         HG_TRY(children_of(home.catalog(), HG_TRY(get_table(home.catalog(), table))))) {
-      compact_if_due(home, child.table.id, workers, on_warning);
-    }
-    return {};
-  }();
-  if (compacted || compacted.error().code == Errc::conflict || !on_warning) return;
-  on_warning(fmt::format("the rows are stored, but the table's files could not be merged: {}",
-                         compacted.error().message));
 }
 
 }  // namespace headgate

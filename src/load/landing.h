@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -66,10 +65,5 @@ class Landing {
   /// Null for a table with no child tables.
   std::shared_ptr<ChildUpdate> children_;
 };
-
-/// Merges a table's files if there have come to be too many. Call it with no lock or pin. Trouble
-/// goes to `on_warning`, which may be empty: the rows are safe either way.
-void compact_if_due(const Home& home, TableId table, std::size_t workers,
-                    const std::function<void(const std::string&)>& on_warning = {});
 
 }  // namespace headgate

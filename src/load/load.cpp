@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "contract/compatibility.h"
+#include "load/compacting.h"
 #include "load/expressions.h"
-#include "load/landing.h"
 #include "load/round.h"
 
 namespace headgate {
@@ -75,7 +75,8 @@ Status load(const Home& home, TableId table, std::span<const Arrival> arrivals,
       sink(outcome);
     }
     if (has_committed && options.compacts) {
-      compact_if_due(home, table, options.workers, options.on_warning);
+      compact_if_due(home, table, {.workers = options.workers, .stop = options.stop},
+                     options.on_warning);
     }
   }
   return {};

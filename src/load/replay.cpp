@@ -8,6 +8,7 @@
 
 #include "catalog/deletes.h"
 #include "catalog/pins.h"
+#include "load/compacting.h"
 #include "load/corrections.h"
 #include "load/erased_keys.h"
 #include "load/expressions.h"
@@ -224,7 +225,7 @@ Result<LoadOutcome> replay_under_lock(const Home& home, TableId table_id,
 
 Result<LoadOutcome> replay(const Home& home, TableId table, const ReplayOptions& options) {
   LoadOutcome outcome = HG_TRY(replay_under_lock(home, table, options));
-  compact_if_due(home, table, options.workers);
+  compact_if_due(home, table, {.workers = options.workers});
   return outcome;
 }
 

@@ -16,6 +16,9 @@ namespace {
 
 constexpr std::uint64_t small_file_bytes_max = 1 << 20;
 constexpr std::uint64_t group_bytes_max = 16 << 20;
+/// Groups go on sharing files and a commit up to these, so that their files need no merging.
+constexpr std::uint64_t shared_bytes_max = 1 << 30;
+constexpr std::size_t shared_arrivals_max = 4096;
 
 LoadRecord& record_of(Staged& staged) {
   return staged.outcome.record;
@@ -54,14 +57,22 @@ Round::Round(const Home& home, Pin pin, Table table, LoadOptions options)
       table_(std::move(table)),
       erased_(table_, {}),
       options_(std::move(options)),
-      stager_{.home = home, .table = table_, .pin = pin_, .erased = erased_, .options = options_},
+      writers_(home, table_, pin_, options_.workers),
+      stager_{.home = home,
+              .table = table_,
+              .pin = pin_,
+              .erased = erased_,
+              .options = options_,
+              .writers = writers_},
       files_(home) {}
 
 Status Round::stage_all(std::span<const Arrival> arrivals) {
   takes_all_ = true;
   while (staged_.size() < arrivals.size()) {
-    HG_TRY(stage_some(arrivals.subspan(staged_.size()), group_size_max));
+    if (!staged_.empty() && !may_share_files(arrivals[staged_.size()])) HG_TRY(close_files());
+    HG_TRY(stage_group(arrivals.subspan(staged_.size()), group_size_max));
   }
+  HG_TRY(close_files());
   if (options_.replace) judge_replace();
   return {};
 }
@@ -122,7 +133,35 @@ Result<bool> Round::must_come_first(const Arrival& arrival) const {
   return HG_TRY(last_landed(stager_.home.catalog(), file)).has_value();
 }
 
+bool Round::may_share_files(const Arrival& next) const {
+  // A source's next file may be long in coming, and too many partitions must fail only one file.
+  return options_.compacts && next.source.empty() && !stager_.holds_resends() &&
+         !table_.contract->partition_by && open_bytes_ < shared_bytes_max;
+}
+
 Status Round::stage_some(std::span<const Arrival> arrivals, std::size_t size_max) {
+  HG_TRY(stage_group(arrivals, size_max));
+  while (size_max > 1 && can_repeat_ &&
+         staged_.size() < std::min(arrivals.size(), shared_arrivals_max)) {
+    const auto rest = arrivals.subspan(staged_.size());
+    if (!may_share_files(rest.front()) || HG_TRY(must_come_first(rest.front()))) break;
+    HG_TRY(stage_group(rest, size_max));
+  }
+  return close_files();
+}
+
+Status Round::close_files() {
+  return work_on(std::exchange(open_bytes_, 0), [&]() -> Status {
+    files_.add(HG_TRY(writers_.finish()));
+    return {};
+  });
+}
+
+Status Round::work_on(std::uint64_t bytes, const std::function<Status()>& work) const {
+  return options_.yields && bytes > small_file_bytes_max ? run_at_low_priority(work) : work();
+}
+
+Status Round::stage_group(std::span<const Arrival> arrivals, std::size_t size_max) {
   HG_TRY(check_not_stopped(options_));
   const std::size_t first = staged_.size();
   std::uint64_t bytes = 0;
@@ -148,11 +187,8 @@ Status Round::stage_some(std::span<const Arrival> arrivals, std::size_t size_max
     const std::string& source = group.front().arrival->source;
     preceding_ = HG_TRY(last_landed_from(stager_.home.catalog(), table_.id, source));
   }
-  const auto stage = [&]() -> Status {
-    files_.add(HG_TRY(stager_.stage(group, preceding_)));
-    return {};
-  };
-  HG_TRY(options_.yields && bytes > small_file_bytes_max ? run_at_low_priority(stage) : stage());
+  open_bytes_ += bytes;
+  HG_TRY(work_on(bytes, [&] { return stager_.stage(group, preceding_); }));
   for (Staged& staged : group) {
     if (staged.is_queued()) files_.add(std::move(staged.files));
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
@@ -32,7 +33,8 @@ class Round {
                                                             const LoadOptions& options);
   Round(const Home& home, Pin pin, Table table, LoadOptions options);
 
-  /// Takes the first of `arrivals`: a large one alone, or at most `size_max` small ones.
+  /// Takes the first group of `arrivals`: a large one alone, or at most `size_max` small ones.
+  /// Unless that is 1, further groups of a command's files follow into the same table files.
   [[nodiscard]] Status stage_some(std::span<const Arrival> arrivals, std::size_t size_max);
   [[nodiscard]] Status stage_all(std::span<const Arrival> arrivals);
 
@@ -51,6 +53,10 @@ class Round {
 
   [[nodiscard]] Result<Staged> open(const Arrival& arrival) const;
   [[nodiscard]] Result<bool> must_come_first(const Arrival& arrival) const;
+  [[nodiscard]] bool may_share_files(const Arrival& next) const;
+  [[nodiscard]] Status stage_group(std::span<const Arrival> arrivals, std::size_t size_max);
+  [[nodiscard]] Status close_files();
+  [[nodiscard]] Status work_on(std::uint64_t bytes, const std::function<Status()>& work) const;
   [[nodiscard]] Status number(std::span<Staged> group) const;
   void judge_replace();
   void fail_all(std::span<LoadRecord* const> loads, std::string_view reason);
@@ -65,6 +71,9 @@ class Round {
   Table table_;
   ErasedKeys erased_;
   LoadOptions options_;
+  LoadWriters writers_;
+  /// The size of the input that has gone to their open files.
+  std::uint64_t open_bytes_ = 0;
   Stager stager_;
 
   std::vector<Staged> staged_;

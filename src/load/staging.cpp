@@ -36,11 +36,8 @@ class ArrivalReader {
  public:
   ArrivalReader(const Stager& stager, Staged& staged, MemoryBudget* budget)
       : stager_(stager), staged_(staged), load_(staged.outcome.record), budget_(budget) {
-    const std::size_t workers = budget != nullptr ? 1 : stager.options.workers;
-    for (std::size_t worker = 0; worker < workers; ++worker) {
-      lanes_.push_back({.writer = TableWriter(stager.home, stager.table, stager.pin),
-                        .files = NewFiles(stager.home)});
-    }
+    if (budget != nullptr) own_writers_.emplace(stager.home, stager.table, stager.pin, 1);
+    lanes_.resize(writers().workers());
   }
 
   /// An error is the home's. What is wrong with the input is the load's.
@@ -54,17 +51,17 @@ class ArrivalReader {
     staged_.files.discard();
     staged_.outcome.reject_groups.clear();
     mark_not_landed(load_, LoadStatus::failed, read.error().message);
-    return {};
+    return writers().drop(load_.id);
   }
 
  private:
   /// What one worker has made.
   struct Lane {
-    TableWriter writer;
-    NewFiles files;
     RejectTally rejects;
     std::uint64_t erased_rows = 0;
   };
+
+  LoadWriters& writers() { return own_writers_ ? *own_writers_ : stager_.writers; }
 
   Status read_input() {
     const Arrival& arrival = *staged_.arrival;
@@ -80,7 +77,7 @@ class ArrivalReader {
     const Expressions expressions = HG_TRY(Expressions::prepare(*stager_.table.contract));
     const DecodeReport report = HG_TRY((arrival.decoder ? arrival.decoder : decode)(
         expressions.contract(), *staged_.input, options,
-        [&](std::size_t worker, Decoded& decoded) { return ours(take(lanes_[worker], decoded)); }));
+        [&](std::size_t worker, Decoded& decoded) { return ours(take(worker, decoded)); }));
     HG_TRY(ours(expressions.status()));
     note(report);
     if (is_stopped_file(load_)) return ours(keep_only_rejects(report.layout));
@@ -103,7 +100,8 @@ class ArrivalReader {
     return {};
   }
 
-  Status take(Lane& lane, Decoded& decoded) {
+  Status take(std::size_t worker, Decoded& decoded) {
+    Lane& lane = lanes_[worker];
     HG_TRY(check_not_stopped(stager_.options));
     lane.erased_rows += stager_.erased.remove_rows(decoded);
     decoded.stamp(load_.id, load_.time);
@@ -116,12 +114,12 @@ class ArrivalReader {
       return {};
     }
     HG_TRY(spill());
-    return write_decoded(lane.writer, decoded);
+    return writers().write(worker, load_.id, decoded);
   }
 
   Status spill() {
     if (!staged_.in_memory) return {};
-    HG_TRY(write_decoded(lanes_.front().writer, *staged_.in_memory));
+    HG_TRY(writers().write(0, load_.id, *staged_.in_memory));
     staged_.in_memory.reset();
     return {};
   }
@@ -162,12 +160,10 @@ class ArrivalReader {
   Status finish(const Layout& layout) {
     const bool may_name_erased = !stager_.erased.empty() && !staged_.outcome.reject_groups.empty();
     if (!staged_.is_queued() || may_name_erased) HG_TRY(spill());
-    if (staged_.in_memory) return {};
-
-    HG_TRY(run_workers(lanes_.size(), [&](std::size_t worker) {
-      return lanes_[worker].files.add(lanes_[worker].writer);
-    }));
-    for (Lane& lane : lanes_) staged_.files.add(std::move(lane.files));
+    const bool shares_files = staged_.is_queued() && !may_name_erased && !own_writers_ &&
+                              !is_stopped_file(load_) && !stager_.holds_resends();
+    if (staged_.in_memory || shares_files) return {};
+    staged_.files.add(HG_TRY(writers().take_out(load_.id)));
     return may_name_erased ? remove_erased_rejects(layout) : Status();
   }
 
@@ -188,7 +184,7 @@ class ArrivalReader {
 
   /// Finding a reject's key takes the file's layout, which is known only at its end.
   Status remove_erased_rejects(const Layout& layout) {
-    TableWriter& writer = lanes_.front().writer;
+    TableWriter writer(stager_.home, stager_.table, stager_.pin);
     const NewFiles unfiltered = staged_.files.take(FileKind::rejects);
     for (const FileRecord& file : unfiltered.records()) {
       HG_TRY(read_rows(stager_.home, stager_.table, file, {}, [&](Batch& rejects, auto) {
@@ -203,6 +199,8 @@ class ArrivalReader {
   Staged& staged_;
   LoadRecord& load_;
   MemoryBudget* budget_;
+  /// With a budget, for what does not stay in memory.
+  std::optional<LoadWriters> own_writers_;
   std::vector<Lane> lanes_;
   std::atomic<bool> is_home_at_fault_ = false;
 };
@@ -228,28 +226,11 @@ Status hold_resends(const Stager& stager, std::span<Staged> group,
   return {};
 }
 
-Result<NewFiles> write_shared(const Stager& stager, std::span<Staged> group) {
-  std::uint64_t input_bytes = 0;
-  for (const Staged& staged : group) {
-    if (staged.in_memory) input_bytes += staged.outcome.record.bytes;
-  }
-  const std::size_t parts =
-      std::clamp<std::size_t>(input_bytes / shared_file_input_bytes_min, 1, stager.options.workers);
-  std::vector<NewFiles> files;
-  files.reserve(parts);
-  for (std::size_t part = 0; part < parts; ++part) files.emplace_back(stager.home);
-
-  HG_TRY(run_workers(parts, [&](std::size_t part) -> Status {
-    TableWriter writer(stager.home, stager.table, stager.pin);
-    for (std::size_t i = group.size() * part / parts; i < group.size() * (part + 1) / parts; ++i) {
-      if (auto& memory = group[i].in_memory) HG_TRY(write_decoded(writer, *memory));
-      group[i].in_memory.reset();
-    }
-    return files[part].add(writer);
-  }));
-  NewFiles shared(stager.home);
-  for (NewFiles& part : files) shared.add(std::move(part));
-  return shared;
+Status write_from_memory(Staged& staged, LoadWriters& writers, std::size_t worker) {
+  if (!staged.in_memory) return {};
+  HG_TRY(writers.write(worker, staged.outcome.record.id, *staged.in_memory));
+  staged.in_memory.reset();
+  return {};
 }
 
 }  // namespace
@@ -267,14 +248,33 @@ bool replaces_earlier(const Arrival& arrival, const Contract& contract) {
   return arrival.replaces_earlier || contract.on_changed_file == OnChangedFile::replace;
 }
 
-Result<NewFiles> Stager::stage(std::span<Staged> group, std::optional<LoadRecord> preceding) const {
+Status Stager::stage(std::span<Staged> group, std::optional<LoadRecord> preceding) const {
+  std::uint64_t input_bytes = 0;
+  for (const Staged& staged : group) {
+    if (staged.input) input_bytes += staged.input->size().value_or(0);
+  }
+  const std::size_t parts =
+      std::clamp<std::size_t>(input_bytes / shared_file_input_bytes_min, 1, options.workers);
+  // Records that need not wait are written while they are in the cache.
+  const bool writes_at_once = parts == options.workers && !holds_resends();
+
   MemoryBudget budget = group_memory_bytes_max;
-  HG_TRY(for_each_parallel(group.size(), options.workers, [&](std::size_t item, std::size_t) {
-    if (!group[item].is_queued()) return Status();
-    return ArrivalReader(*this, group[item], group.size() > 1 ? &budget : nullptr).run();
-  }));
+  HG_TRY(for_each_parallel(
+      group.size(), options.workers, [&](std::size_t item, std::size_t worker) -> Status {
+        Staged& staged = group[item];
+        if (!staged.is_queued()) return {};
+        HG_TRY(ArrivalReader(*this, staged, group.size() > 1 ? &budget : nullptr).run());
+        return writes_at_once ? write_from_memory(staged, writers, worker) : Status();
+      }));
+  if (writes_at_once) return {};
   if (holds_resends()) HG_TRY(hold_resends(*this, group, std::move(preceding)));
-  return write_shared(*this, group);
+  if (group.size() == 1) return {};
+  return run_workers(parts, [&](std::size_t part) -> Status {
+    for (std::size_t i = group.size() * part / parts; i < group.size() * (part + 1) / parts; ++i) {
+      HG_TRY(write_from_memory(group[i], writers, part));
+    }
+    return {};
+  });
 }
 
 }  // namespace headgate

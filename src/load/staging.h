@@ -12,6 +12,7 @@
 #include "catalog/tables.h"
 #include "load/erased_keys.h"
 #include "load/load.h"
+#include "load/load_writers.h"
 #include "load/new_files.h"
 #include "load/verdict.h"
 
@@ -40,19 +41,19 @@ struct Staged {
 /// Whether new bytes stand in for the rows of the path's earlier versions.
 [[nodiscard]] bool replaces_earlier(const Arrival& arrival, const Contract& contract);
 
-/// Takes numbered arrivals to synced files, or to a verdict. It uses neither lock nor catalog.
+/// Takes numbered arrivals to files, or to a verdict. It uses neither lock nor catalog.
 struct Stager {
   const Home& home;
   const Table& table;
   const Pin& pin;
   const ErasedKeys& erased;
   const LoadOptions& options;
+  LoadWriters& writers;
 
-  /// One arrival is decoded by all workers, into files of its own. Several are decoded side by
-  /// side in memory, and those that are to land are written to the files that this returns.
-  /// `preceding` is the last file of the first one's source, if resends are to be held.
-  [[nodiscard]] Result<NewFiles> stage(std::span<Staged> group,
-                                       std::optional<LoadRecord> preceding) const;
+  /// One arrival is decoded by all workers, and several side by side in memory. Those that are to
+  /// land go to `writers`, or else to files of their own as the others do. `preceding` is the last
+  /// file of the first one's source, if resends are to be held.
+  [[nodiscard]] Status stage(std::span<Staged> group, std::optional<LoadRecord> preceding) const;
 
   [[nodiscard]] bool holds_resends() const {
     return options.holds_resends && !options.replace && table.contract->primary_key.empty();

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <set>
 
+#include "load/compacting.h"
 #include "load/round.h"
 
 namespace headgate {
@@ -52,7 +53,9 @@ Result<std::vector<LoadOutcome>> load_together(const Home& home,
   }
   rounds.clear();
   for (const TableId table : tables) {
-    if (options.compacts) compact_if_due(home, table, options.workers, options.on_warning);
+    if (options.compacts)
+      compact_if_due(home, table, {.workers = options.workers, .stop = options.stop},
+                     options.on_warning);
   }
   return outcomes;
 }

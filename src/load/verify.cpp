@@ -10,6 +10,7 @@
 #include "base/workers.h"
 #include "catalog/deletes.h"
 #include "catalog/ledger.h"
+#include "catalog/ledger_rolls.h"
 #include "catalog/pins.h"
 #include "catalog/snapshot.h"
 #include "catalog/tables.h"
@@ -25,6 +26,14 @@ struct Stored {
   std::uint64_t rows = 0;
   std::uint64_t rejects = 0;
   std::uint64_t open_rejects = 0;
+};
+
+/// What the ledger says of one load.
+struct Counted {
+  LoadId id;
+  LoadStatus status;
+  bool has_commit;
+  std::uint64_t read, loaded, rejected, superseded, rows_dropped, rejects_dropped;
 };
 
 Status check_file(const Home& home, const StoredFile& file) {
@@ -65,12 +74,15 @@ class Verifier {
     const auto reading = HG_TRY(ReadTransaction::begin(catalog));
     named_ = stored_files(HG_TRY(all_files(catalog, table_)));
     snapshot_ = HG_TRY(read_snapshot(catalog, table_));
-    loads_ = HG_TRY(list_loads(catalog, {.table = table_}));
+
     rule_.as_of = snapshot_.commit;
     rule_.eligibility = HG_TRY(read_eligibility(catalog, table_));
-    for (const LoadRecord& load : loads_) {
+    HG_TRY(for_each_load(catalog, {.table = table_}, [&](const LoadRecord& load) {
+      loads_.push_back({load.id, load.status, load.commit.has_value(), load.read, load.loaded,
+                        load.rejected, load.superseded, load.rows_dropped, load.rejects_dropped});
       if (load.status == LoadStatus::undone) rule_.excluded.push_back(load.id);
-    }
+      return Status();
+    }));
     for (const FileRecord& file : snapshot_.files) {
       deleted_.push_back(HG_TRY(deleted_positions(catalog, file.id)));
       check_deletes(file, deleted_.back(), HG_TRY(deletes_of(catalog, file.id)));
@@ -150,7 +162,7 @@ class Verifier {
     for (std::size_t item = 0; item < snapshot_.files.size(); ++item) {
       HG_TRY(count_stored(snapshot_.files[item], deleted_[item], stored));
     }
-    for (const LoadRecord& load : loads_) {
+    for (const Counted& load : loads_) {
       check_load(load, stored[load.id]);
       stored.erase(load.id);
     }
@@ -180,14 +192,14 @@ class Verifier {
     return {};
   }
 
-  void check_load(const LoadRecord& load, const Stored& stored) {
+  void check_load(const Counted& load, const Stored& stored) {
     if (load.status == LoadStatus::undone) {
       // The election has shown that none of its rows is live.
       if (stored.open_rejects == 0) return;
       complain("load {} is undone, but {} of its rejects are open.", load.id, stored.open_rejects);
       return;
     }
-    if (!load.commit) {
+    if (!load.has_commit) {
       if (stored.rows + stored.rejects == 0) return;
       complain("load {} is {}, but {} of its records are in the table.", load.id,
                name_of(load.status), stored.rows + stored.rejects);
@@ -215,7 +227,7 @@ class Verifier {
   Snapshot snapshot_;
   /// One for each of the snapshot's files.
   std::vector<PositionSet> deleted_;
-  std::vector<LoadRecord> loads_;
+  std::vector<Counted> loads_;
   ElectionRule rule_;
 
   Verification result_;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "catalog/granted.h"
+#include "catalog/ledger_rolls.h"
 #include "server/receiving.h"
 #include "server/replies.h"
 #include "server/routes.h"
@@ -63,7 +64,7 @@ Result<Reply> post_records(Intake& intake, Request& request) {
   const TableName table = HG_TRY(TableName::parse(request.parameter("table")));
   Delivery delivery{
       .table = HG_TRY(get_table_id(HG_TRY(request.home())->catalog(), table, caller, Right::write)),
-      .arrival = {.source = "records", .name = "records"}};
+      .arrival = {.source = std::string(request_source), .name = "records"}};
   Arrival& arrival = delivery.arrival;
   HG_TRY(use_idempotency_key(request, delivery));
   const bool is_csv = request.header("content-type").starts_with("text/csv");

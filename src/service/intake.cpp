@@ -6,8 +6,9 @@
 #include <set>
 #include <utility>
 
+#include "catalog/ledger_rolls.h"
 #include "decode/decode.h"
-#include "load/landing.h"
+#include "load/compacting.h"
 #include "work/log.h"
 #include "work/runner.h"
 
@@ -136,7 +137,8 @@ void Intake::compact_soon(TableId table) {
     std::unique_lock watch(mutex_);
     while (std::exchange(compacting_.at(table), false) && !stop_.stop_requested()) {
       watch.unlock();
-      if (const auto home = homes_.borrow()) compact_if_due(**home, table, 1, log_line);
+      if (const auto home = homes_.borrow())
+        compact_if_due(**home, table, {.stop = stop_}, log_line);
       watch.lock();
     }
     compacting_.erase(table);

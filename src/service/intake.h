@@ -18,7 +18,6 @@
 namespace headgate {
 
 inline constexpr std::uint64_t small_delivery_bytes_max = 8 << 20;
-inline constexpr Micros idempotency_key_lifetime = 7 * micros_in_day;
 
 /// What a client has sent for a table.
 struct Delivery {

@@ -41,7 +41,7 @@ class Upkeep final : public Job {
     Status outcome = collect_dropped_tables(turn.home);
     for (const NamedTable& table : HG_TRY(list_table_names(turn.home.catalog()))) {
       if (turn.stop.stop_requested()) return fail(Errc::cancelled, "upkeep was stopped.");
-      auto done = compact(turn.home, table.id, {.workers = 1});
+      auto done = compact(turn.home, table.id, {.unhurried = true, .stop = turn.stop});
       if (done || done.error().code == Errc::conflict) continue;
       outcome = std::unexpected(std::move(done).error().in(table.name.brief()));
     }

@@ -22,6 +22,7 @@ namespace {
 /// The umask decides who else may read and write.
 constexpr mode_t file_mode = 0666;
 constexpr mode_t folder_mode = 0777;
+constexpr int pipe_bytes = 1 << 20;
 
 /// Repeats a system call for as long as signals interrupt it.
 auto uninterrupted(auto call) {
@@ -66,7 +67,10 @@ class LocalInput final : public InputFile {
  public:
   /// Without `opened` it is a stream.
   LocalInput(Descriptor file, std::optional<struct stat> opened)
-      : file_(std::move(file)), opened_(opened) {}
+      : file_(std::move(file)), opened_(opened) {
+    // With room for a whole block, a pipe's writer goes on while the last one is decoded.
+    if (!opened_) ::fcntl(file_.number(), F_SETPIPE_SZ, pipe_bytes);
+  }
 
   [[nodiscard]] std::optional<std::uint64_t> size() const override {
     if (!opened_) return std::nullopt;

@@ -11,6 +11,7 @@
 #include "catalog/commits.h"
 #include "catalog/deletes.h"
 #include "catalog/ledger.h"
+#include "catalog/ledger_rolls.h"
 #include "catalog/pins.h"
 #include "catalog/removed_files.h"
 #include "table/expiry.h"
@@ -26,11 +27,19 @@ constexpr std::uint64_t first_tier_bytes = 128 << 10;
 /// A tier is merged once it has files from this many commits. Files are not counted, since one
 /// load writes as many as it has workers.
 constexpr std::size_t tier_commits_max = 8;
-/// Merging larger files would delay a load by seconds, and gain readers nothing.
+/// Merging larger files would delay a load by seconds, so they have a tier that is left to upkeep.
 constexpr std::uint64_t large_file_bytes = 64 << 20;
+constexpr std::size_t large_tier_commits_max = 4;
+/// Merging these would gain readers nothing.
+constexpr std::uint64_t full_file_bytes = 256 << 20;
+constexpr std::uint64_t full_file_rows = 1 << 23;
+
+bool is_full(const FileRecord& file) {
+  return file.bytes >= full_file_bytes || file.rows >= full_file_rows;
+}
 
 bool is_large(const FileRecord& file) {
-  return file.bytes >= large_file_bytes || file.rows >= (1 << 23);
+  return file.bytes >= large_file_bytes || is_full(file);
 }
 
 bool is_history(const FileRecord& file) {
@@ -44,7 +53,8 @@ bool is_mostly_deleted(const FileRecord& file, const Snapshot& snapshot) {
 }
 
 /// The files that are worth rewriting whether or not any of their rows have expired.
-std::set<FileId> choose_files(const Snapshot& snapshot, bool thorough) {
+std::set<FileId> choose_files(const Snapshot& snapshot, const CompactOptions& options) {
+  const bool thorough = options.thorough;
   using TierKey = std::tuple<FileKind, std::string_view, bool, int>;
   std::map<TierKey, std::vector<const FileRecord*>> tiers;
   std::set<FileId> chosen;
@@ -52,14 +62,16 @@ std::set<FileId> choose_files(const Snapshot& snapshot, bool thorough) {
     if (thorough ? file.deleted_rows > 0 && !is_history(file) : is_mostly_deleted(file, snapshot)) {
       chosen.insert(file.id);
     }
-    if (is_large(file)) continue;
+    const bool merges_large = (thorough || options.unhurried) && !is_history(file);
+    if (merges_large ? is_full(file) : is_large(file)) continue;
     const int tier = thorough ? 0 : (std::bit_width(file.bytes / first_tier_bytes) + 2) / 3;
     tiers[{file.kind, file.partition, is_history(file), tier}].push_back(&file);
   }
   for (const auto& [key, files] : tiers) {
     std::set<std::optional<CommitId>> commits;
     for (const FileRecord* file : files) commits.insert(file->added);
-    if (thorough ? files.size() < 2 : commits.size() < tier_commits_max) continue;
+    const std::size_t enough = is_large(*files.front()) ? large_tier_commits_max : tier_commits_max;
+    if (thorough ? files.size() < 2 : commits.size() < enough) continue;
     for (const FileRecord* file : files) chosen.insert(file->id);
   }
   return chosen;
@@ -80,7 +92,7 @@ Result<bool> give_up_history(const Home& home, TableId table, const CompactOptio
   return true;
 }
 
-/// Finding expired rows takes the whole ledger and an election, so this rules most files out.
+/// Finding expired rows takes a pass over the ledger and an election, so this rules most files out.
 Result<bool> may_have_expired(Catalog& catalog, const FileRecord& file, bool is_chosen,
                               CommitId history_start) {
   if (history_start == 0) return false;
@@ -91,7 +103,7 @@ Result<bool> may_have_expired(Catalog& catalog, const FileRecord& file, bool is_
 
 Result<std::vector<RewriteInput>> plan(const Home& home, const Snapshot& snapshot,
                                        CommitId history_start, const CompactOptions& options) {
-  const std::set<FileId> chosen = choose_files(snapshot, options.thorough);
+  const std::set<FileId> chosen = choose_files(snapshot, options);
   std::vector<RewriteInput> inputs;
   std::vector<FileRecord> suspects;
   for (const FileRecord& file : snapshot.files) {
@@ -127,8 +139,12 @@ Result<CompactReport> merge_files(const Home& home, TableId id, CommitId history
 
   // Read after the snapshot, so that no file has a column which the contract does not yet know.
   const Table table = HG_TRY(get_table(home.catalog(), id));
-  Rewrite rewrite =
-      HG_TRY(Rewrite::prepare(home, table, pin, std::move(inputs), {}, options.workers));
+  const RowEdit check_not_stopped = [&](const FileRecord&, Batch&) -> Status {
+    if (!options.stop.stop_requested()) return {};
+    return fail(Errc::cancelled, "compaction was stopped, and no row has changed.");
+  };
+  Rewrite rewrite = HG_TRY(Rewrite::prepare(home, table, pin, std::move(inputs), check_not_stopped,
+                                            options.workers, 2 * full_file_bytes));
 
   const auto lock = HG_TRY(home.lock_table(id));
   Transaction transaction = HG_TRY(Transaction::begin(home.catalog()));
@@ -145,7 +161,7 @@ Result<CompactReport> merge_files(const Home& home, TableId id, CommitId history
 bool is_compaction_due(const Snapshot& snapshot) {
   // No tier ever takes a large file of history, so compact() must look whether it has expired.
   const auto may_expire = [](const FileRecord& file) { return is_history(file) && is_large(file); };
-  return std::ranges::any_of(snapshot.files, may_expire) || !choose_files(snapshot, false).empty();
+  return std::ranges::any_of(snapshot.files, may_expire) || !choose_files(snapshot, {}).empty();
 }
 
 Result<CompactReport> compact(const Home& home, TableId table, const CompactOptions& options) {
@@ -154,6 +170,7 @@ Result<CompactReport> compact(const Home& home, TableId table, const CompactOpti
   CompactReport report = HG_TRY(merge_files(home, table, start, options));
   if (has_garbage) report.files_collected = HG_TRY(collect_garbage(home, table)).files;
   report.files_collected += HG_TRY(thin_snapshots(home, table));
+  if (has_garbage) HG_TRY(roll_up_ledger(home.catalog(), table, home.clock().now(), options.stop));
   return report;
 }
 

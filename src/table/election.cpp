@@ -4,17 +4,13 @@
 #include <functional>
 #include <utility>
 
-#include "base/workers.h"
+#include "catalog/standing.h"
 #include "table/keys/contest.h"
 #include "table/keys/mapped_index.h"
-#include "table/keys/radix_sort.h"
 #include "table/withdrawn.h"
 
 namespace headgate {
 namespace {
-
-/// Below this, a thread takes longer to start than it saves.
-constexpr std::size_t parallel_losers_min = 1 << 16;
 
 /// The open indexes of a contest, and what it found.
 struct Ballot {
@@ -53,29 +49,11 @@ struct Ballot {
     return ballot;
   }
 
-  /// Adds the beaten rows of the first `count` indexes to the sets that `set_for` picks.
-  Status collect(std::size_t count, std::size_t workers,
-                 const std::function<PositionSet&(std::size_t, const Verdict&)>& set_for) {
-    std::size_t losers = 0;
-    for (const Beaten& file : beaten) {
-      for (const auto& [verdict, positions] : file) losers += positions.size();
-    }
-    return for_each_parallel(count, losers < parallel_losers_min ? 1 : workers,
-                             [&](std::size_t file, std::size_t) -> Status {
-                               Buffer<Position> spare;
-                               for (auto& [verdict, positions] : beaten[file]) {
-                                 radix_sort<0, position_bits>(positions, spare);
-                                 set_for(file, verdict).add(positions);
-                               }
-                               return {};
-                             });
-  }
-
-  Result<std::vector<PositionSet>> beaten_leaders(std::size_t file_count, std::size_t workers) {
+  [[nodiscard]] std::vector<PositionSet> beaten_leaders(std::size_t file_count) const {
     std::vector<PositionSet> sets(file_count);
-    HG_TRY(collect(lead_count, workers, [&](std::size_t file, const Verdict&) -> PositionSet& {
-      return sets[places[file]];
-    }));
+    for (std::size_t file = 0; file < lead_count; ++file) {
+      for (const auto& [verdict, positions] : beaten[file]) sets[places[file]] |= positions;
+    }
     return sets;
   }
 };
@@ -115,7 +93,7 @@ class Tallier {
 }  // namespace
 
 bool ElectionRule::admits(const Run& run) const {
-  return eligibility.admits(run.time, run.load) &&
+  return eligibility.admits(run.time, run.load) && (admits_refreshed || run.time != refresh_time) &&
          !std::ranges::binary_search(excluded, run.load) &&
          !std::ranges::binary_search(excluded, run.replay);
 }
@@ -136,8 +114,12 @@ Result<Election> elect_arrivals(const Home& home, std::span<const FileRecord> ar
     }
   }
   for (std::size_t file = 0; file < ballot.indexes.size(); ++file) {
-    const FileKind kind = (file < ballot.lead_count ? arriving : stored)[ballot.places[file]].kind;
+    const bool is_arriving = file < ballot.lead_count;
+    const std::size_t place = ballot.places[file];
+    const FileKind kind = (is_arriving ? arriving : stored)[place].kind;
+    DeletesByCause& deletes = (is_arriving ? election.arriving : election.stored)[place];
     for (const auto& [verdict, positions] : ballot.beaten[file]) {
+      deletes[verdict.winner] |= positions;
       if (!verdict.was_live) {
         tallier.add_loss(verdict, positions.size());
       } else if (kind == FileKind::data) {
@@ -146,20 +128,13 @@ Result<Election> elect_arrivals(const Home& home, std::span<const FileRecord> ar
     }
   }
   election.tallies = std::move(tallier).finish();
-
-  HG_TRY(ballot.collect(ballot.indexes.size(), workers,
-                        [&](std::size_t file, const Verdict& verdict) -> PositionSet& {
-                          auto& side =
-                              file < ballot.lead_count ? election.arriving : election.stored;
-                          return side[ballot.places[file]][verdict.winner];
-                        }));
   return election;
 }
 
 Result<std::vector<PositionSet>> elect_all(const Home& home, std::span<const FileRecord> files,
                                            const ElectionRule& rule, std::size_t workers) {
   Ballot ballot = HG_TRY(Ballot::hold(home, files, {}, false, rule, workers));
-  std::vector<PositionSet> deleted = HG_TRY(ballot.beaten_leaders(files.size(), workers));
+  std::vector<PositionSet> deleted = ballot.beaten_leaders(files.size());
   for (std::size_t file = 0; file < ballot.lead_count; ++file) {
     deleted[ballot.places[file]] |= ballot.withdrawn[file];
     for (const Run& run : ballot.indexes[file].runs()) {
@@ -173,7 +148,7 @@ Result<std::vector<PositionSet>> find_beaten(const Home& home, std::span<const F
                                              std::span<const FileRecord> others,
                                              const ElectionRule& rule, std::size_t workers) {
   Ballot ballot = HG_TRY(Ballot::hold(home, files, others, false, rule, workers));
-  return ballot.beaten_leaders(files.size(), workers);
+  return ballot.beaten_leaders(files.size());
 }
 
 }  // namespace headgate

@@ -28,6 +28,8 @@ struct ElectionRule {
   /// Nor are a view's withdrawn rows: these, and those that the catalog has now or as of a commit.
   std::map<FileId, PositionSet> withdrawn;
   std::optional<CommitId> as_of;
+  /// Without it, no row that a view's refresh made is eligible.
+  bool admits_refreshed = true;
 
   [[nodiscard]] bool admits(const Run& run) const;
 };

@@ -8,7 +8,7 @@
 
 #include "catalog/deletes.h"
 #include "catalog/ledger.h"
-#include "catalog/standing.h"
+#include "catalog/ledger_rolls.h"
 #include "table/election.h"
 #include "table/index.h"
 #include "table/withdrawn.h"
@@ -21,33 +21,38 @@ struct Rules {
   ElectionRule lasting;
   /// What it admits is eligible now, and cannot be undone.
   ElectionRule settled;
-  std::set<LoadId> settled_loads;
+  /// The loads whose commit is after the start of history. Ascending.
+  std::vector<LoadId> unsettled;
 };
 
 Result<Rules> read_rules(Catalog& catalog, TableId table, CommitId history_start) {
   const ReadTransaction reading = HG_TRY(ReadTransaction::begin(catalog));
-  const std::vector<LoadRecord> loads = HG_TRY(list_loads(catalog, {.table = table}));
-  Rules rules{.settled = {.eligibility = HG_TRY(read_eligibility(catalog, table))}};
-  std::map<std::pair<std::string, std::string>, LoadId> last_replacers;
-  for (const LoadRecord& load : loads) {
-    if (load.status == LoadStatus::undone) rules.lasting.excluded.push_back(load.id);
+  // A refresh's row may be withdrawn at any time, and what it beat is then live again.
+  Rules rules{.settled = {.eligibility = HG_TRY(read_eligibility(catalog, table)),
+                          .admits_refreshed = false}};
+  std::vector<LoadId>& replaced = rules.lasting.eligibility.replaced;
+  // By file, its replaced loads that no settled one has come to stand in for yet.
+  std::map<std::pair<std::string, std::string>, std::vector<LoadId>> waiting;
+  // A rolled entry is settled and has landed, and changes no rule.
+  HG_TRY(for_each_unrolled_load(catalog, table, [&](const LoadRecord& load) -> Status {
     const bool is_settled = load.commit && *load.commit <= history_start;
-    if (is_settled) rules.settled_loads.insert(load.id);
-    // A refresh's row may be withdrawn at any time, and what it beat is then live again.
-    if (!is_settled || !has_landed(load.status) || load.time == refresh_time) {
+    if (load.status == LoadStatus::undone) rules.lasting.excluded.push_back(load.id);
+    if (load.commit && !is_settled) rules.unsettled.push_back(load.id);
+    if (is_settled && has_landed(load.status)) {
+      rules.lasting.eligibility.floor = std::max(rules.lasting.eligibility.floor, load.floor);
+      if (load.replaces_file) {
+        std::ranges::copy(std::exchange(waiting[{load.source, load.path}], {}),
+                          std::back_inserter(replaced));
+      }
+    } else if (load.commit) {
       rules.settled.excluded.push_back(load.id);
-      continue;
     }
-    rules.lasting.eligibility.floor = std::max(rules.lasting.eligibility.floor, load.floor);
-    if (load.replaces_file) last_replacers[{load.source, load.path}] = load.id;
-  }
-  for (const LoadRecord& load : loads) {
-    const auto replacer = last_replacers.find({load.source, load.path});
-    if (replacer != last_replacers.end() && replacer->second > load.id &&
-        std::ranges::binary_search(rules.settled.eligibility.replaced, load.id)) {
-      rules.lasting.eligibility.replaced.push_back(load.id);
+    if (std::ranges::binary_search(rules.settled.eligibility.replaced, load.id)) {
+      waiting[{load.source, load.path}].push_back(load.id);
     }
-  }
+    return {};
+  }));
+  std::ranges::sort(replaced);
   return rules;
 }
 
@@ -59,7 +64,7 @@ Result<std::vector<PositionSet>> find_expired(const Home& home, const Snapshot& 
   Catalog& catalog = home.catalog();
   const Rules rules = HG_TRY(read_rules(catalog, snapshot.table, history_start));
   std::vector<PositionSet> expired(files.size());
-  if (!rules.settled_loads.empty()) {
+  if (history_start > 0) {
     std::set<FileId> ids;
     for (const FileRecord& file : files) ids.insert(file.id);
     std::vector<FileRecord> others = snapshot.files;
@@ -69,21 +74,23 @@ Result<std::vector<PositionSet>> find_expired(const Home& home, const Snapshot& 
 
   for (std::size_t index = 0; index < files.size(); ++index) {
     const FileRecord& file = files[index];
+    const std::vector<Run> runs = HG_TRY(read_runs(home, file));
     if (file.kind == FileKind::rejects) {
       const std::vector<Delete> closings = HG_TRY(deletes_of(catalog, file.id));
       for (const Delete& closing : closings) {
-        if (closing.cause ? rules.settled_loads.contains(*closing.cause)
+        // The rules do not know a load that closed it after the snapshot.
+        if (closing.cause ? closing.added <= snapshot.commit &&
+                                !std::ranges::binary_search(rules.unsettled, *closing.cause)
                           : closing.added <= history_start) {
           expired[index] |= closing.positions;
         }
       }
     } else {
-      const std::vector<Run> runs = HG_TRY(read_runs(home, file));
       for (const Run& run : runs) {
         if (!rules.lasting.admits(run)) expired[index].add_range(run.begin, run.end);
       }
     }
-    expired[index] |= refreshed_positions(HG_TRY(read_runs(home, file)));
+    expired[index] |= refreshed_positions(runs);
     // The ledger may be newer than the snapshot, and a live row must never be lost to a damaged
     // index.
     expired[index] &= HG_TRY(deleted_positions(catalog, file.id));

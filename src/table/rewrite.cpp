@@ -9,10 +9,12 @@
 #include "base/workers.h"
 #include "catalog/deletes.h"
 #include "catalog/ledger.h"
+#include "catalog/ledger_rolls.h"
 #include "storage/files.h"
 #include "table/file_reader.h"
 #include "table/file_series.h"
 #include "table/index.h"
+#include "table/read_ahead.h"
 #include "table/table_writer.h"
 
 namespace headgate {
@@ -27,13 +29,15 @@ struct Source {
   /// For each stream, the rows that go to it, and where in it they begin.
   std::array<PositionSet, 2> rows;
   std::array<std::uint64_t, 2> offsets{};
-  /// By Run::landed_by().
-  std::map<LoadId, std::uint64_t> dropped_counts;
+  DroppedCounts dropped_counts;
 };
 
 /// Files that become one.
 struct Merge {
   std::vector<Source> sources;
+  std::uint64_t source_bytes = 0;
+  /// It is so much of the work that a worker would be idle otherwise.
+  bool reads_ahead = false;
   std::array<std::vector<FileRecord>, 2> outputs;
 };
 
@@ -45,24 +49,12 @@ Result<Source> plan_source(const Home& home, RewriteInput input) {
   source.rows[live].add_range(0, file.rows);
   source.rows[live] -= dropped;
   source.rows[live] -= source.rows[deleted];
-  if (dropped.empty()) return source;
-  const std::vector<Run> runs = HG_TRY(read_runs(home, file));
-  for (const Run& run : runs) {
-    const std::uint64_t count = dropped.count_in_range(run.begin, run.end);
-    if (count > 0) source.dropped_counts[run.landed_by()] += count;
-  }
+  if (!dropped.empty()) HG_TRY(note_dropped(home, file, dropped, source.dropped_counts));
   return source;
 }
 
-/// Damage must not pass into a file with a fresh checksum.
-Status check_whole(const Home& home, const FileRecord& file) {
-  const std::string path = home.path_of(file.path);
-  if (HG_TRY(checksum_file(home.files(), path)) == Checksum{file.bytes, file.checksum}) return {};
-  return fail(Errc::corrupt, path + ": this file fails its checksum. Restore it from a backup.");
-}
-
 Status copy_rows(const FileTarget& target, const Source& source, const RowEdit& edit,
-                 std::array<FileSeries, 2>& series) {
+                 bool reads_ahead, std::array<FileSeries, 2>& series) {
   const FileRecord& file = source.input.file;
   if (source.rows[live].empty() && source.rows[deleted].empty()) return {};
   HG_TRY(check_whole(*target.home, file));
@@ -89,7 +81,8 @@ Status copy_rows(const FileTarget& target, const Source& source, const RowEdit& 
     }
     return {};
   };
-  return read_rows(*target.home, *target.table, file, {.except = &source.input.dropped}, sink);
+  const auto read = reads_ahead ? read_rows_ahead : read_rows;
+  return read(*target.home, *target.table, file, {.except = &source.input.dropped}, sink);
 }
 
 Status write_merge(const Home& home, const Table& table, const Pin& pin, const RowEdit& edit,
@@ -101,7 +94,7 @@ Status write_merge(const Home& home, const Table& table, const Pin& pin, const R
   std::array<std::uint64_t, 2> written{};
   for (Source& source : merge.sources) {
     source.offsets = written;
-    HG_TRY(copy_rows(target, source, edit, series));
+    HG_TRY(copy_rows(target, source, edit, merge.reads_ahead, series));
     for (const Stream stream : streams) written[stream] += source.rows[stream].size();
   }
   for (const Stream stream : streams) {
@@ -144,12 +137,7 @@ Status retire(Transaction& transaction, CommitId commit, const Source& source) {
   HG_TRY(file.added ? remove_file(transaction, commit, file.id)
                     : forget_file(transaction, file.id));
   // A held load has no counts yet.
-  if (!file.added) return {};
-  for (const auto& [load, count] : source.dropped_counts) {
-    const bool are_rejects = file.kind == FileKind::rejects;
-    HG_TRY(count_dropped(transaction, load, are_rejects ? 0 : count, are_rejects ? count : 0));
-  }
-  return {};
+  return file.added ? count_dropped(transaction, file.table, source.dropped_counts) : Status();
 }
 
 Status check_still_there(Catalog& catalog, const FileRecord& file) {
@@ -184,6 +172,23 @@ Status apply_merge(Transaction& transaction, CommitId commit, Merge& merge) {
 
 }  // namespace
 
+Status check_whole(const Home& home, const FileRecord& file) {
+  const std::string path = home.path_of(file.path);
+  if (HG_TRY(checksum_file(home.files(), path)) == Checksum{file.bytes, file.checksum}) return {};
+  return fail(Errc::corrupt, path + ": this file fails its checksum. Restore it from a backup.");
+}
+
+Status note_dropped(const Home& home, const FileRecord& file, const PositionSet& positions,
+                    DroppedCounts& counts) {
+  for (const Run& run : HG_TRY(read_runs(home, file))) {
+    const std::uint64_t count = positions.count_in_range(run.begin, run.end);
+    if (count == 0) continue;
+    Dropped& dropped = counts[run.landed_by()];
+    (file.kind == FileKind::rejects ? dropped.rejects : dropped.rows) += count;
+  }
+  return {};
+}
+
 struct Rewrite::State {
   explicit State(const Home& in_home) : home(&in_home) {}
   State(const State&) = delete;
@@ -205,17 +210,27 @@ Rewrite::~Rewrite() = default;
 
 Result<Rewrite> Rewrite::prepare(const Home& home, const Table& table, const Pin& pin,
                                  std::vector<RewriteInput> inputs, const RowEdit& edit,
-                                 std::size_t workers) {
+                                 std::size_t workers, std::uint64_t merge_bytes) {
   auto state = std::make_unique<State>(home);
   std::map<std::tuple<FileKind, std::string, std::optional<LoadId>>, std::size_t> merge_of;
   // Older rows first, so that each new file's bounds follow time as the old ones' did.
   std::ranges::stable_sort(inputs, {}, [](const RewriteInput& each) { return each.file.load_min; });
+  std::uint64_t total_bytes = 0;
   for (RewriteInput& input : inputs) {
     const FileRecord& file = input.file;
-    const auto [found, is_new] = merge_of.try_emplace(
-        {file.kind, file.partition, file.added ? std::nullopt : file.held_by}, merge_of.size());
-    if (is_new) state->merges.emplace_back();
-    state->merges[found->second].sources.push_back(HG_TRY(plan_source(home, std::move(input))));
+    std::vector<Merge>& merges = state->merges;
+    const std::tuple key(file.kind, file.partition, file.added ? std::nullopt : file.held_by);
+    std::size_t& open = merge_of.try_emplace(key, merges.size()).first->second;
+    if (open == merges.size() || merges[open].source_bytes >= merge_bytes) {
+      open = merges.size();
+      merges.emplace_back();
+    }
+    merges[open].source_bytes += file.bytes;
+    total_bytes += file.bytes;
+    merges[open].sources.push_back(HG_TRY(plan_source(home, std::move(input))));
+  }
+  for (Merge& merge : state->merges) {
+    merge.reads_ahead = 2 * merge.source_bytes * workers > 3 * total_bytes;
   }
   HG_TRY(for_each_parallel(state->merges.size(), workers, [&](std::size_t merge, std::size_t) {
     return write_merge(home, table, pin, edit, state->merges[merge]);

@@ -11,12 +11,21 @@
 #include "catalog/catalog.h"
 #include "catalog/files.h"
 #include "catalog/home.h"
+#include "catalog/ledger_rolls.h"
 #include "catalog/pins.h"
 #include "catalog/position_set.h"
 #include "catalog/tables.h"
 #include "value/batch.h"
 
 namespace headgate {
+
+/// Comes before a file's rows are copied, so that damage cannot pass into one with a fresh
+/// checksum.
+[[nodiscard]] Status check_whole(const Home& home, const FileRecord& file);
+
+/// Adds the records at `positions` to the counts of the loads that landed them.
+[[nodiscard]] Status note_dropped(const Home& home, const FileRecord& file,
+                                  const PositionSet& positions, DroppedCounts& counts);
 
 /// A present or held file to be rewritten.
 struct RewriteInput {
@@ -36,10 +45,11 @@ class Rewrite {
  public:
   /// Writes and syncs the new files and their folder. Needs no lock, but reads the catalog; `pin`
   /// must be older than the inputs' records. An input that fails its checksum is Errc::corrupt.
-  /// `edit` may be empty.
+  /// `edit` may be empty. A merge takes no more files once it has `merge_bytes` of them.
   [[nodiscard]] static Result<Rewrite> prepare(const Home& home, const Table& table, const Pin& pin,
                                                std::vector<RewriteInput> inputs,
-                                               const RowEdit& edit, std::size_t workers);
+                                               const RowEdit& edit, std::size_t workers,
+                                               std::uint64_t merge_bytes = 4 << 20);
   Rewrite(Rewrite&& other) noexcept;
   Rewrite& operator=(Rewrite&& other) noexcept;
   /// Removes the new files, unless apply() has succeeded.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "catalog/commits.h"
 #include "catalog/cursors.h"
@@ -10,9 +11,10 @@
 #include "catalog/pins.h"
 #include "follow/view/changed_groups.h"
 #include "follow/view/definition.h"
-#include "follow/view/dependencies.h"
-#include "follow/view/growth.h"
+#include "follow/view/increment.h"
 #include "follow/view/revision.h"
+#include "follow/view/shaping.h"
+#include "load/compacting.h"
 #include "load/landing.h"
 #include "table/compaction.h"
 #include "table/metadata_folder.h"
@@ -31,14 +33,14 @@ class Refresher {
         progress_(progress),
         options_(options) {}
 
-  Result<Refresh> run(bool is_due) {
+  Result<Refresh> run(LastAnalysis& last, bool is_due) {
     const bool is_forced = options_.whole || (is_due && progress_.is_volatile);
     if (!is_forced && HG_TRY(is_fresh())) return Refresh();
 
     const Pin pin = HG_TRY(Pin::take(home_, {}, progress_.commit));
     session_ = HG_TRY(open_session(home_, view_, {}, options_.stop));
-    analysis_ = HG_TRY(ViewAnalysis::of(home_, *session_, view_));
-    table_ = HG_TRY(shape_table(home_, view_, analysis_, progress_));
+    analysis_ = HG_TRY(last.renew(home_, *session_, view_));
+    table_ = HG_TRY(shape_table(home_, view_, *analysis_, progress_));
     if (!is_forced) {
       auto partial = refresh_changed(pin);
       if (partial && *partial) return **partial;
@@ -47,8 +49,10 @@ class Refresher {
     }
     Revision revision(home_, table_, pin, options_.workers);
     HG_TRY(revision.read_stored(nullptr));
-    HG_TRY(revision.read_result(*session_, view_.sql));
-    return commit(revision, Refresh::Extent::whole);
+    Tallies tallies{.drops_others = true};
+    HG_TRY(
+        read_result(revision, analysis_->tallied ? analysis_->tallied->sql : view_.sql, tallies));
+    return commit(revision, Refresh::Extent::whole, tallies);
   }
 
  private:
@@ -81,41 +85,61 @@ class Refresher {
 
   /// Nothing if all of it must be recomputed.
   Result<std::optional<Refresh>> refresh_changed(const Pin& pin) {
-    if (analysis_.traits.reads_side_tables || !HG_TRY(can_build_on_rows()) ||
-        !std::ranges::equal(analysis_.inputs, progress_.inputs, {}, &Table::id, &NamedTable::id)) {
+    if (analysis_->traits.reads_side_tables || !HG_TRY(can_build_on_rows()) ||
+        !std::ranges::equal(analysis_->inputs, progress_.inputs, {}, &Table::id, &NamedTable::id)) {
       return std::nullopt;
     }
     InputChanges changes{.from = progress_.commit.value_or(0), .to = session_->commit()};
-    for (const Table& input : analysis_.inputs) {
+    for (const Table& input : analysis_->inputs) {
       changes.tables.push_back(HG_TRY(changes_between(home_, input, changes.from, changes.to)));
       if (changes.tables.back().altered) return std::nullopt;
     }
+    if (HG_TRY(is_large(home_, *analysis_, changes))) return std::nullopt;
+    if (auto refresh = HG_TRY(refresh_by_increment(pin, changes))) return refresh;
+
     Revision revision(home_, table_, pin, options_.workers);
+    Tallies tallies;
     if (std::ranges::all_of(changes.tables, &Changes::empty)) {
-      return HG_TRY(commit(revision, Refresh::Extent::none));
+      return HG_TRY(commit(revision, Refresh::Extent::none, tallies));
     }
     const auto groups = HG_TRY(
-        find_changed_groups(home_, view_, analysis_, *table_.contract, changes, options_.stop));
+        find_changed_groups(home_, view_, *analysis_, *table_.contract, changes, options_.stop));
     if (!groups) return std::nullopt;
-    if (!groups->sql.empty()) HG_TRY(revise_groups(revision, *groups, changes));
-    return HG_TRY(commit(revision, Refresh::Extent::groups));
+    if (!groups->sql.empty()) {
+      HG_TRY(revision.read_stored(&groups->scope));
+      HG_TRY(read_result(revision, groups->sql, tallies));
+    }
+    return HG_TRY(commit(revision, Refresh::Extent::groups, tallies));
   }
 
-  Status revise_groups(Revision& revision, const ChangedGroups& groups,
-                       const InputChanges& changes) {
-    HG_TRY(revision.read_stored(&groups.scope));
-    const auto growth = Growth::find(view_, analysis_, table_, changes);
-    auto stored = growth ? revision.stored_rows() : std::nullopt;
-    if (!growth || !stored) return revision.read_result(*session_, groups.sql);
-    const auto session = HG_TRY(open_session(home_, view_, changes.to, options_.stop));
-    return revision.read_result(*session, growth->query(home_, *session, *std::move(stored)));
+  /// Nothing if the changed groups must be read again.
+  Result<std::optional<Refresh>> refresh_by_increment(const Pin& pin, const InputChanges& changes) {
+    const auto input = find_increment(view_, *analysis_, *table_.contract, changes);
+    if (!input) return std::nullopt;
+    Revision revision(home_, table_, pin, options_.workers);
+    const auto tallies = HG_TRY(apply_increment(
+        home_, *session_, *analysis_, analysis_->inputs[*input], changes.tables[*input], revision));
+    if (tallies) return HG_TRY(commit(revision, Refresh::Extent::groups, *tallies));
+    session_.reset();
+    session_ = HG_TRY(open_session(home_, view_, changes.to, options_.stop));
+    return std::nullopt;
   }
 
-  Result<Refresh> commit(Revision& revision, Refresh::Extent extent) {
+  Status read_result(Revision& revision, std::string_view sql, Tallies& tallies) {
+    tallies.drops_others |= !analysis_->tallied;
+    return revision.read_result([&](ResultWriter& writer) {
+      return analysis_->tallied ? tallies.run(*session_, *analysis_->tallied, sql, writer)
+                                : session_->run(sql, writer);
+    });
+  }
+
+  Result<Refresh> commit(Revision& revision, Refresh::Extent extent, const Tallies& tallies) {
     ViewProgress next = HG_TRY(next_progress());
     Refresh refresh{.extent = extent};
-    const auto outcome = HG_TRY(revision.commit(
-        refresh, [&](Transaction& transaction) { return next.write(transaction, view_.name); }));
+    const auto outcome = HG_TRY(revision.commit(refresh, [&](Transaction& transaction) -> Status {
+      HG_TRY(next.write(transaction, view_.name));
+      return tallies.store(transaction, view_.name);
+    }));
     progress_ = std::move(next);
     if (outcome && options_.on_outcome) options_.on_outcome(*outcome);
     return refresh;
@@ -125,8 +149,8 @@ class Refresher {
     ViewProgress next = progress_;
     next.must_purge = HG_TRY(progress_.may_hold_erased(catalog_));
     next.definition = digest_of(view_);
-    next.move_to_inputs(analysis_.inputs);
-    next.is_volatile = analysis_.traits.is_volatile;
+    next.move_to_inputs(analysis_->inputs);
+    next.is_volatile = analysis_->traits.is_volatile;
     next.commit = next.erasures_seen = session_->commit();
     next.contract_version = table_.contract_version;
     return next;
@@ -138,7 +162,7 @@ class Refresher {
   ViewProgress& progress_;
   const RefreshOptions& options_;
   std::unique_ptr<Session> session_;
-  ViewAnalysis analysis_;
+  const ViewAnalysis* analysis_ = nullptr;
   Table table_;
 };
 
@@ -164,15 +188,15 @@ Status purge(const Home& home, const TableName& name, ViewProgress& progress, st
 }
 
 Result<Refresh> try_refresh(const Home& home, const TableName& name, const RefreshOptions& options,
-                            bool is_due) {
+                            LastAnalysis& last, bool is_due) {
   ViewProgress progress = HG_TRY(ViewProgress::read(home.catalog(), name));
   const std::optional<View> view = HG_TRY(find_view(home.catalog(), name));
   if (!view) return fail(Errc::not_found, "it has been dropped.");
-  const Refresh refresh = HG_TRY(Refresher(home, *view, progress, options).run(is_due));
+  const Refresh refresh = HG_TRY(Refresher(home, *view, progress, options).run(last, is_due));
   if (progress.must_purge) {
     HG_TRY(purge(home, name, progress, options.workers));
   } else if (refresh.rows_added + refresh.rows_rejected > 0) {
-    compact_if_due(home, progress.table, options.workers);
+    compact_if_due(home, progress.table, {.workers = options.workers});
   }
   return refresh;
 }
@@ -193,18 +217,40 @@ Result<Refresh> try_emptying(const Home& home, const TableName& name, std::size_
   return refresh;
 }
 
-/// Commits settle it between processes. This only spares threads doing the same work twice.
-std::mutex& mutex_for(const TableName& view) {
+/// What this process keeps of a view.
+struct Memory {
+  /// Commits settle it between processes. This also spares threads doing the same work twice.
+  std::mutex mutex;
+  LastAnalysis analysis;
+};
+
+Memory& memory_of(const Home& home, const TableName& view) {
   static std::mutex guard;
-  static std::map<TableName, std::mutex> mutexes;
+  static std::map<std::pair<std::string, TableName>, Memory> memories;
   const std::scoped_lock lock(guard);
-  return mutexes[view];
+  return memories[{home.folder(), view}];
 }
 
-Result<Refresh> persevere(const TableName& name, const std::function<Result<Refresh>()>& attempt) {
-  const std::scoped_lock lock(mutex_for(name));
+/// Adds the views that `view` reads, each after those that it reads. It neither lists nor looks
+/// past one that is not wanted.
+Status add_upstream(Catalog& catalog, const TableName& view,
+                    const std::function<bool(const TableName&)>& is_wanted,
+                    std::set<TableName>& seen, std::vector<TableName>& order) {
+  const ViewProgress progress = HG_TRY(ViewProgress::read(catalog, view));
+  for (const NamedTable& input : progress.inputs) {
+    if (!seen.insert(input.name).second || !is_wanted(input.name)) continue;
+    HG_TRY(add_upstream(catalog, input.name, is_wanted, seen, order));
+    order.push_back(input.name);
+  }
+  return {};
+}
+
+Result<Refresh> persevere(const Home& home, const TableName& name,
+                          const std::function<Result<Refresh>(LastAnalysis&)>& attempt) {
+  Memory& memory = memory_of(home, name);
+  const std::scoped_lock lock(memory.mutex);
   for (int tries = 1;; ++tries) {
-    auto refresh = attempt();
+    auto refresh = attempt(memory.analysis);
     if (refresh) return refresh;
     if (refresh.error().code != Errc::conflict || tries == refresh_tries_max) {
       return std::unexpected(std::move(refresh).error().in("view " + name.brief()));
@@ -216,11 +262,13 @@ Result<Refresh> persevere(const TableName& name, const std::function<Result<Refr
 
 Result<Refresh> refresh_one(const Home& home, const TableName& name, const RefreshOptions& options,
                             bool is_due) {
-  return persevere(name, [&] { return try_refresh(home, name, options, is_due); });
+  return persevere(home, name, [&](LastAnalysis& last) {
+    return try_refresh(home, name, options, last, is_due);
+  });
 }
 
 Status empty_view(const Home& home, const TableName& name, std::size_t workers) {
-  HG_TRY(persevere(name, [&] { return try_emptying(home, name, workers); }));
+  HG_TRY(persevere(home, name, [&](LastAnalysis&) { return try_emptying(home, name, workers); }));
   return {};
 }
 
@@ -233,9 +281,12 @@ Status refresh_upstream(const Home& home, const TableName& name, RefreshOptions 
     return view && !std::ranges::contains(paused, job_name_of(input)) &&
            (scheduled_too ? !view->on_demand : follows_commits(*view));
   };
+  std::set<TableName> seen{name};
+  std::vector<TableName> upstream;
+  HG_TRY(add_upstream(catalog, name, is_wanted, seen, upstream));
   options.whole = false;
   Status first_failure;
-  for (const TableName& view : HG_TRY(ViewGraph::read(catalog)).upstream_of(name, is_wanted)) {
+  for (const TableName& view : upstream) {
     const auto refresh = refresh_one(home, view, options, false);
     if (!refresh && first_failure && caller.sees(view))
       first_failure = std::unexpected(refresh.error());

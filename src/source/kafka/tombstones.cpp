@@ -12,12 +12,13 @@
 #include "table/file_reader.h"
 #include "table/keys/key_encoder.h"
 #include "table/keys/mapped_index.h"
+#include "table/short_hash.h"
 #include "value/times.h"
 
 namespace headgate {
 namespace {
 
-/// Calls `use(row, key, hash)` with each row's key as an index has it.
+/// Calls `use(row, key, hash)` with each row's key as `keys_` has it.
 void for_each_key(const Contract& contract, const Batch& rows, const auto& use) {
   Contract keys_only = contract;
   keys_only.order_by.reset();
@@ -28,7 +29,8 @@ void for_each_key(const Contract& contract, const Batch& rows, const auto& use) 
     std::string_view records = encoder.records();
     for (std::size_t row = 0; row < count; ++row) {
       const std::size_t size = encoder.record_sizes()[row];
-      use(first + row, std::string(records.substr(0, size)), encoder.hashes()[row]);
+      const std::uint64_t hash = encoder.hashes()[row];
+      use(first + row, std::string(bytes_of(&hash, 1)).append(records.substr(0, size)), hash);
       records.remove_prefix(size);
     }
   }
@@ -136,7 +138,7 @@ Status KeyDeletes::follow_file(const Home& home, const Table& table, const FileR
       const auto record = position < index.rows() ? index.record_of(position) : std::nullopt;
       const auto parts = record ? index.split(*record) : std::nullopt;
       if (!parts) return index.damaged();
-      if (parts->key != bytes) continue;
+      if (parts->key != std::string_view(bytes).substr(sizeof key.hash)) continue;
       delete_at[position] = key.deletes.front();
       found.add(position);
     }

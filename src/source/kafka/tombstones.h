@@ -47,7 +47,7 @@ class KeyDeletes {
 
   const Contract& contract_;
   Decoded decoded_;
-  /// By the bytes that an index has for the key. Empty without `orderBy`.
+  /// By the key's hash and then the bytes that an index has for it. Empty without `orderBy`.
   std::unordered_map<std::string, Key> keys_;
   std::size_t order_by_ = 0;
   std::mutex mutex_;

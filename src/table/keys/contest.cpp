@@ -7,6 +7,7 @@
 
 #include "base/workers.h"
 #include "catalog/standing.h"
+#include "table/keys/radix_sort.h"
 #include "table/keys/rivals.h"
 #include "table/short_hash.h"
 
@@ -16,21 +17,49 @@ namespace {
 /// Below this, a thread takes longer to start than it saves.
 constexpr std::uint64_t worker_rows_min = 256;
 constexpr std::size_t prefetch_distance = 24;
-/// Only a key that repeats very often puts more rivals than this in one range.
-constexpr std::size_t versions_in_memory_max = 1 << 15;
+/// Losers are found in no order, and join their set this many at a time.
+constexpr std::size_t unsorted_losers_max = 1 << 18;
 
 struct Version {
   RowRef row;
   const Run* run = nullptr;
   std::string_view key;
   std::string_view order;
-  /// Its own loss, if any, has been recorded.
-  bool is_judged = false;
 };
 
 enum class Eligible : std::uint8_t { no, yes, unless_withdrawn };
 /// For each index, an entry for each of its runs.
 using EligibleRuns = std::vector<std::vector<Eligible>>;
+
+/// Gathers one file's beaten rows.
+class Losers {
+ public:
+  void add(const Verdict& verdict, Position position) {
+    if (last_ == nullptr || last_->first != verdict) last_ = &*unsorted_.try_emplace(verdict).first;
+    last_->second.push_back(position);
+    if (last_->second.size() == unsorted_losers_max) sort_in(*last_);
+  }
+
+  Beaten finish() && {
+    for (auto& list : unsorted_) sort_in(list);
+    return std::move(beaten_);
+  }
+
+ private:
+  using Lists = std::map<Verdict, Buffer<Position>>;
+
+  [[gnu::noinline]] void sort_in(Lists::value_type& list) {
+    auto& [verdict, positions] = list;
+    Buffer<Position> spare;
+    if (!std::ranges::is_sorted(positions)) radix_sort<0, position_bits>(positions, spare);
+    beaten_[verdict] |= PositionSet(positions);
+    positions.clear();
+  }
+
+  Lists unsorted_;
+  Lists::value_type* last_ = nullptr;
+  Beaten beaten_;
+};
 
 /// One worker's share of a contest.
 class Judge {
@@ -42,32 +71,30 @@ class Judge {
         eligible_(&eligible),
         withdrawn_(withdrawn),
         finder_(indexes, lead_count, range_bits),
-        beaten_(indexes.size()),
-        last_used_(indexes.size()) {}
+        losers_(indexes.size()) {}
 
-  Status judge_range(std::size_t range) {
-    HG_TRY(finder_.search(range));
-    const bool is_crowded = finder_.rows().size() > versions_in_memory_max;
-    if (!is_crowded) fetch_records();
-    std::size_t begin = 0;
-    for (const std::uint32_t end : finder_.group_ends()) {
-      if (is_crowded) {
-        judge_crowd(finder_.rows().subspan(begin, end - begin));
-      } else {
-        versions_.clear();
-        for (std::size_t at = begin; at < end; ++at) {
-          if (const auto version = version_of(finder_.rows()[at], records_[at]))
-            versions_.push_back(*version);
-        }
-        judge_group();
-      }
-      begin = end;
+  /// Takes a range or a part of one.
+  Status judge_between(IndexEntry least, IndexEntry most) {
+    if (const auto crowd = HG_TRY(finder_.search(least, most))) {
+      const IndexEntry last = *crowd | (file_rows_max - 1);
+      // Only a damaged index has entries out of order.
+      if (*crowd < least || last > most) return indexes_.front().damaged();
+      if (least < *crowd) HG_TRY(judge_between(least, *crowd - 1));
+      if (last < most) HG_TRY(judge_between(last + 1, most));
+      HG_TRY(judge_crowd(*crowd, last));
+    } else {
+      judge_found();
     }
     if (damaged_ != nullptr) return damaged_->damaged();
     return {};
   }
 
-  std::vector<Beaten>& beaten() { return beaten_; }
+  std::vector<Beaten> finish() && {
+    std::vector<Beaten> beaten;
+    beaten.reserve(losers_.size());
+    for (Losers& losers : losers_) beaten.push_back(std::move(losers).finish());
+    return beaten;
+  }
 
  private:
   template <class T>
@@ -98,58 +125,90 @@ class Judge {
     }
   }
 
-  /// Nothing if the row is not eligible.
-  std::optional<Version> version_of(RowRef row, std::string_view record) {
+  /// False if the row is not eligible.
+  bool read_version(RowRef row, std::string_view record, Version& version) {
     const MappedIndex& index = indexes_[row.file];
     const Run& run = index.run_of(row.position);
     const Eligible eligible = (*eligible_)[row.file][&run - index.runs().data()];
     if (eligible != Eligible::yes &&
         (eligible == Eligible::no || withdrawn_[row.file].contains(row.position))) {
-      return std::nullopt;
+      return false;
     }
     const auto [key, order] = checked(index.split(record), row);
-    return Version{.row = row, .run = &run, .key = key, .order = order};
+    version = {.row = row, .run = &run, .key = key, .order = order};
+    return true;
   }
 
-  /// Gives judge_group()'s verdicts in little memory. They depend only on the best version of each
-  /// turn, so the others can meet those a batch at a time.
-  void judge_crowd(std::span<const RowRef> rows) {
-    std::map<std::pair<std::string_view, LoadId>, Version> bests;
-    const auto best_beside = [&](const Version& version) -> Version& {
-      return bests.try_emplace({version.key, turn_of(version)}, version).first->second;
+  [[gnu::flatten]] void judge_found() {
+    fetch_records();
+    const std::span<const RowRef> rows = finder_.rows();
+    versions_.resize(rows.size());
+    std::size_t at = 0;
+    for (const std::uint32_t end : finder_.group_ends()) {
+      std::size_t count = 0;
+      for (; at < end; ++at) count += read_version(rows[at], records_[at], versions_[count]);
+      if (count > 1) judge_group(std::span(versions_).first(count));
+    }
+  }
+
+  /// Gives judge_group()'s verdicts on the rows of one hash, without listing them.
+  Status judge_crowd(IndexEntry least, IndexEntry most) {
+    struct Turn {
+      Version best;
+      const Version* live = nullptr;
     };
-    for (const RowRef row : rows) {
-      const auto version = version_of(row, record_of(row));
-      if (!version) continue;
-      if (Version& best = best_beside(*version); beats(*version, best)) best = *version;
-    }
-    while (!rows.empty()) {
-      const std::size_t count = std::min(rows.size(), versions_in_memory_max + bests.size());
-      versions_.clear();
-      for (auto& [turn, best] : bests) {
-        versions_.push_back(best);
-        best.is_judged = true;
+    std::map<std::pair<std::string_view, LoadId>, Turn> turns;
+    auto last = turns.end();
+    const auto turn_with = [&](const Version& version) -> Turn& {
+      if (last == turns.end() || last->first.second != turn_of(version) ||
+          !is_same_text(last->first.first, version.key)) {
+        last = turns.try_emplace({version.key, turn_of(version)}, version).first;
       }
-      for (const RowRef row : rows.first(count)) {
-        const auto version = version_of(row, record_of(row));
-        if (version && best_beside(*version).row != row) versions_.push_back(*version);
-      }
-      judge_group();
-      rows = rows.subspan(count);
+      return last->second;
+    };
+    HG_TRY(for_each_version(indexes_.size(), least, most, [&](const Version& version) {
+      if (Version& best = turn_with(version).best; beats(version, best)) best = version;
+    }));
+    const Version* live = nullptr;
+    for (auto& [name, turn] : turns) {
+      if (live != nullptr && live->key != turn.best.key) live = nullptr;
+      turn.live = live = challenge(live, turn.best);
     }
+    return for_each_version(lead_count_, least, most, [&](const Version& version) {
+      const Turn& turn = turn_with(version);
+      if (version.row != turn.best.row) record_loss(version, *turn.live, false);
+    });
+  }
+
+  Status for_each_version(std::size_t file_count, IndexEntry least, IndexEntry most, auto use) {
+    Version version;
+    for (std::uint32_t file = 0; file < file_count; ++file) {
+      const auto entries = indexes_[file].entries_between(least, most);
+      if (!entries) return indexes_[file].damaged();
+      for (const IndexEntry entry : *entries) {
+        const RowRef row{.file = file, .position = position_in(entry)};
+        if (row.position >= indexes_[file].rows()) return indexes_[file].damaged();
+        if (read_version(row, record_of(row), version)) use(version);
+      }
+    }
+    return {};
   }
 
   /// The versions have one hash, and nearly always one key.
-  void judge_group() {
-    std::span<Version> rest(versions_);
-    const auto has_other_key = [&](const Version& version) {
-      return !is_same_text(version.key, rest.front().key);
-    };
-    if (rest.size() < 2) return;
-    if (std::none_of(rest.begin() + 1, rest.end(), has_other_key)) {
-      judge_key(rest);
-      return;
+  void judge_group(std::span<Version> versions) {
+    for (const Version& version : versions.subspan(1)) {
+      if (!is_same_text(version.key, versions.front().key)) {
+        judge_several_keys(versions);
+        return;
+      }
     }
+    judge_key(versions);
+  }
+
+  [[gnu::noinline]] void judge_several_keys(std::span<Version> rest) {
+    const auto has_other_key = [&](const Version& version) {
+      return version.key != rest.front().key;
+    };
     std::ranges::sort(rest, {}, &Version::key);
     while (!rest.empty()) {
       const std::size_t count = std::ranges::find_if(rest, has_other_key) - rest.begin();
@@ -198,30 +257,36 @@ class Judge {
       const Version* best = &versions.front();
       std::size_t count = 1;
       for (; count < versions.size() && turn(versions[count]) == load; ++count) {
-        if (beats(versions[count], *best)) best = &versions[count];
+        best = beats(versions[count], *best) ? &versions[count] : best;
       }
-      if (live == nullptr || beats(*best, *live)) {
-        if (live != nullptr) record_loss(*live, *best, true);
-        live = best;
-      }
-      for (const Version& version : versions.first(count)) {
-        if (load != 0 && &version != live) record_loss(version, *live, false);
+      live = challenge(live, *best);
+      if (load != 0) {
+        // The best changes places with the first, since a test for it would be mispredicted.
+        for (const Version& version : versions.subspan(1, count - 1)) {
+          record_loss(&version == best ? versions.front() : version, *live, false);
+        }
       }
       versions = versions.subspan(count);
     }
   }
 
-  void record_loss(const Version& loser, const Version& winner, bool was_live) {
-    if (loser.is_judged) return;
-    const Verdict verdict{.loser = loser.run->landed_by(),
-                          .winner = winner.run->landed_by(),
-                          .reason = difference(loser, winner),
-                          .was_live = was_live};
-    Beaten::value_type*& list = last_used_[loser.row.file];
-    if (list == nullptr || list->first != verdict) {
-      list = &*beaten_[loser.row.file].try_emplace(verdict).first;
+  /// The best of a turn meets the version that is live so far, if any. Returns the winner.
+  const Version* challenge(const Version* live, const Version& best) {
+    if (live == nullptr) return &best;
+    if (beats(best, *live)) {
+      record_loss(*live, best, true);
+      return &best;
     }
-    list->second.push_back(loser.row.position);
+    record_loss(best, *live, false);
+    return live;
+  }
+
+  void record_loss(const Version& loser, const Version& winner, bool was_live) {
+    losers_[loser.row.file].add({.loser = loser.run->landed_by(),
+                                 .winner = winner.run->landed_by(),
+                                 .reason = difference(loser, winner),
+                                 .was_live = was_live},
+                                loser.row.position);
   }
 
   std::span<const MappedIndex> indexes_;
@@ -231,8 +296,7 @@ class Judge {
   RivalFinder finder_;
   Buffer<std::string_view> records_;
   Buffer<Version> versions_;
-  std::vector<Beaten> beaten_;
-  std::vector<Beaten::value_type*> last_used_;
+  std::vector<Losers> losers_;
   const MappedIndex* damaged_ = nullptr;
 };
 
@@ -264,16 +328,17 @@ Result<std::vector<Beaten>> hold_contest(std::span<const MappedIndex> indexes,
     Judge judge(indexes, lead_count, range_bits, eligible, withdrawn);
     const std::size_t end = ((worker + 1) << range_bits) / workers;
     for (std::size_t range = (worker << range_bits) / workers; range < end; ++range) {
-      HG_TRY(judge.judge_range(range));
+      const IndexEntry least = IndexEntry{range} << (64 - range_bits);
+      HG_TRY(judge.judge_between(least, least | (~IndexEntry{0} >> range_bits)));
     }
-    shares[worker] = std::move(judge.beaten());
+    shares[worker] = std::move(judge).finish();
     return {};
   }));
 
   for (std::vector<Beaten>& share : shares) {
     for (std::size_t file = 0; file < indexes.size(); ++file) {
       beaten[file].merge(share[file]);
-      for (const auto& [verdict, positions] : share[file]) beaten[file][verdict].append(positions);
+      for (const auto& [verdict, positions] : share[file]) beaten[file][verdict] |= positions;
     }
     share.clear();
   }

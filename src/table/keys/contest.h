@@ -6,7 +6,6 @@
 #include <span>
 #include <vector>
 
-#include "base/buffer.h"
 #include "base/result.h"
 #include "table/election.h"
 #include "table/keys/mapped_index.h"
@@ -24,8 +23,8 @@ struct Verdict {
   auto operator<=>(const Verdict&) const = default;
 };
 
-/// One file's beaten rows, in no order.
-using Beaten = std::map<Verdict, Buffer<Position>>;
+/// One file's beaten rows.
+using Beaten = std::map<Verdict, PositionSet>;
 
 /// Compares the eligible versions of every key that one of the first `lead_count` indexes has, and
 /// says for each index which rows were beaten. Of a key's versions in the other indexes only the

@@ -1,5 +1,10 @@
 #include "table/keys/entry_sorter.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <memory>
 #include <numeric>
 
 #include "table/keys/radix_sort.h"
@@ -8,6 +13,21 @@ namespace headgate {
 namespace {
 
 constexpr std::size_t slab_entries = 1 << 16;
+constexpr std::size_t release_entries = slab_entries / 4;
+/// MADV_POPULATE_WRITE, which older headers lack. Linux before 5.14 refuses it, and no harm is
+/// done.
+constexpr int populate_write = 23;
+/// Only a key that repeats very often makes a part larger than this.
+constexpr std::size_t even_part_entries_max = 1 << 18;
+
+/// A hint for the pages that lie wholly within `entries`.
+void advise(std::span<IndexEntry> entries, int advice) {
+  const auto page = static_cast<std::size_t>(::getpagesize());
+  void* begin = entries.data();
+  std::size_t bytes = entries.size_bytes();
+  if (std::align(page, page, begin, bytes) != nullptr)
+    ::madvise(begin, bytes / page * page, advice);
+}
 
 }  // namespace
 
@@ -23,6 +43,8 @@ void EntrySorter::split_recent() {
   std::exclusive_scan(slab.starts.begin(), slab.starts.end(), slab.starts.begin(), 0U);
   auto next = slab.starts;
   slab.entries.resize(recent_.size());
+  // One call costs less than a fault for each page.
+  advise(slab.entries, populate_write);
   IndexEntry* to = slab.entries.data();
   for (const IndexEntry entry : recent_) to[next[top_bits(entry, 8)]++] = entry;
   recent_.clear();
@@ -33,11 +55,20 @@ void EntrySorter::drain(const std::function<void(std::span<const IndexEntry>)>& 
   Buffer<IndexEntry> entries;
   for (std::size_t part = 0; part < part_count; ++part) {
     entries.clear();
-    for (const Slab& slab : slabs_) {
-      const IndexEntry* all = slab.entries.data();
-      entries.append({all + slab.starts[part], all + slab.starts[part + 1]});
+    for (Slab& slab : slabs_) {
+      const std::span all(slab.entries);
+      const std::uint32_t end = slab.starts[part + 1];
+      entries.append(all.first(end).subspan(slab.starts[part]));
+      if (end - slab.released < release_entries) continue;
+      // The same pages can then cache the file, and need not be fetched from idle memory.
+      advise(all.first(end).subspan(slab.released), MADV_DONTNEED);
+      slab.released = end;
     }
-    radix_sort<position_bits, 32>(entries, recent_);
+    if (entries.size() <= even_part_entries_max) {
+      radix_sort<position_bits, 32>(entries, recent_);
+    } else if (!std::ranges::is_sorted(entries)) {
+      std::ranges::sort(entries);
+    }
     sink(entries);
   }
   *this = {};

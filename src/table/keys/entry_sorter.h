@@ -27,6 +27,8 @@ class EntrySorter {
   struct Slab {
     Buffer<IndexEntry> entries;
     std::array<std::uint32_t, part_count + 1> starts{};
+    /// The memory of so many entries has gone back to the system.
+    std::uint32_t released = 0;
   };
 
   void split_recent();

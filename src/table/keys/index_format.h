@@ -18,8 +18,9 @@
 //   Run[]
 //   IndexFooter
 //
-// A row's record is its key followed by its order value; see KeyEncoder. The index of a rejects
-// file, or of a table without a key, has only the last two parts.
+// A row's record is what its entry does not say of its key, followed by its order value; see
+// KeyEncoder. The index of a rejects file, or of a table without a key, has only the last two
+// parts.
 
 namespace headgate {
 
@@ -50,18 +51,21 @@ struct Segment {
   std::uint64_t records_offset = 0;
   /// Row i's ordinal is this, plus i, plus its excess.
   std::uint64_t ordinal_base = 0;
-  /// Of every record. If it varies, the start of each and the end of the last are stored, as
-  /// 32-bit distances from the records' offset.
+  /// Of every record, if there are no ends.
   std::uint32_t record_bytes = 0;
-  /// Of each excess: 0, 2, 4 or 8.
-  std::uint32_t excess_bytes = 0;
-  /// These are distances from the records' offset, too.
+  /// These are distances from the records' offset.
   std::uint32_t ends_at = 0;
   std::uint32_t excesses_at = 0;
+  /// Of each end: 0, 2 or 4. The ends are distances too, and a zero comes before them.
+  std::uint8_t end_bytes = 0;
+  /// Of each excess: 0, 2, 4 or 8.
+  std::uint8_t excess_bytes = 0;
+  /// 1 if all rows have the same record, which is then stored once.
+  std::uint16_t shares_record = 0;
 };
 
 struct IndexFooter {
-  static constexpr std::array<char, 8> our_magic = {'H', 'G', 'I', 'N', 'D', 'E', 'X', '1'};
+  static constexpr std::array<char, 8> our_magic = {'H', 'G', 'I', 'N', 'D', 'E', 'X', '2'};
 
   std::uint64_t entries_offset = 0;
   std::uint32_t rows = 0;

@@ -36,6 +36,18 @@ HG_VECTORIZED void take_excesses(std::int64_t* ordinals, std::int64_t count, Seg
   segment.excess_bytes = bits == 0 ? 0 : bits >> 16 == 0 ? 2 : bits >> 32 == 0 ? 4 : 8;
 }
 
+/// Appends the low `width` bytes of each of a segment's numbers.
+template <class T>
+void append_packed(const Buffer<T>& numbers, std::size_t width, CheckedOutput& output) {
+  std::array<char, (segment_rows + 1) * sizeof(T)> packed;
+  char* to = packed.data();
+  for (const T number : numbers) {
+    write_unaligned(number, to);
+    to += width;
+  }
+  output.append({packed.data(), to});
+}
+
 }  // namespace
 
 IndexWriter::IndexWriter(const Contract& contract, FileKind kind, FileSystem& files,
@@ -82,37 +94,48 @@ void IndexWriter::extend_runs(const Batch& rows, std::size_t first, std::size_t 
 
 void IndexWriter::add_keys(const Batch& rows, std::size_t first, std::size_t count) {
   keys_->encode(rows, first, count);
-  output_.append(keys_->records());
+  add_records(keys_->records(), keys_->record_sizes());
   entries_.add(keys_->hashes(), rows_);
-  record_sizes_.append(keys_->record_sizes());
   ordinals_.append({&column_of(rows, Lineage::ordinal).integers[first], count});
   if (ordinals_.size() == segment_rows) end_segment();
+}
+
+void IndexWriter::add_records(std::string_view records, std::span<const std::uint32_t> sizes) {
+  if (record_sizes_.empty()) shared_record_ = records.substr(0, sizes.front());
+  if (shared_record_) {
+    const std::size_t size = shared_record_->size();
+    const bool is_still_shared = sizes.front() == size && records.starts_with(*shared_record_) &&
+                                 records.starts_with(records.substr(size)) &&
+                                 is_constant(sizes.data(), sizes.size());
+    if (!is_still_shared) {
+      for (std::size_t row = 0; row < record_sizes_.size(); ++row) output_.append(*shared_record_);
+      shared_record_.reset();
+    }
+  }
+  if (!shared_record_) output_.append(records);
+  record_sizes_.append(sizes);
 }
 
 void IndexWriter::end_segment() {
   const std::size_t count = ordinals_.size();
   if (count == 0) return;
-  Segment segment{.records_offset = records_offset_, .record_bytes = record_sizes_[0]};
+  Segment segment{.records_offset = records_offset_, .shares_record = shared_record_.has_value()};
+  if (shared_record_) output_.append(*shared_record_);
   output_.align();
-
-  if (!is_constant(record_sizes_.data(), count)) {
-    segment.record_bytes = varying_size;
+  if (is_constant(record_sizes_.data(), count)) {
+    segment.record_bytes = record_sizes_[0];
+  } else {
     segment.ends_at = output_.size() - records_offset_;
+    segment.end_bytes = segment.ends_at >> 16 == 0 ? 2 : 4;
     record_sizes_.push_back(0);
     std::exclusive_scan(record_sizes_.begin(), record_sizes_.end(), record_sizes_.begin(), 0U);
-    output_.append(bytes_of(record_sizes_.data(), record_sizes_.size()));
+    append_packed(record_sizes_, segment.end_bytes, output_);
   }
-
   take_excesses(ordinals_.data(), static_cast<std::int64_t>(count), segment);
   if (segment.excess_bytes > 0) {
     segment.excesses_at = output_.size() - records_offset_;
-    std::array<char, segment_rows * sizeof(std::int64_t)> packed;
-    for (std::size_t row = 0; row < count; ++row) {
-      write_unaligned(ordinals_[row], &packed[row * segment.excess_bytes]);
-    }
-    output_.append({packed.data(), count * segment.excess_bytes});
+    append_packed(ordinals_, segment.excess_bytes, output_);
   }
-
   output_.align();
   segments_.push_back(segment);
   records_offset_ = output_.size();

@@ -3,7 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/buffer.h"
@@ -36,6 +38,7 @@ class IndexWriter {
   void extend_runs(const Batch& rows, std::size_t first, std::size_t count);
   /// The rows must fit in the open segment.
   void add_keys(const Batch& rows, std::size_t first, std::size_t count);
+  void add_records(std::string_view records, std::span<const std::uint32_t> sizes);
   void end_segment();
   void write_entries(IndexFooter& footer);
 
@@ -50,6 +53,8 @@ class IndexWriter {
   std::uint64_t records_offset_ = 0;
   Buffer<std::uint32_t> record_sizes_;
   Buffer<std::int64_t> ordinals_;
+  /// While all its rows have this record, none has been written.
+  std::optional<std::string> shared_record_;
 };
 
 }  // namespace headgate

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
+#include <numeric>
 #include <type_traits>
 
 #include "table/keys/index_format.h"
 #include "table/short_hash.h"
+#include "table/vectorized.h"
 
 namespace headgate {
 namespace {
@@ -43,6 +46,36 @@ bool pack_uuid(const char* text, char* to) {
   return wrong == 0 && text[8] == '-' && text[13] == '-' && text[18] == '-' && text[23] == '-';
 }
 
+/// It follows each text of a key but the last. UTF-8 never has it.
+constexpr char text_end = '\xfe';
+
+/// May overwrite the 64 bytes from `to` on.
+char* write_key_text(std::string_view text, char* to) {
+  if (text.size() == uuid_bytes && pack_uuid(text.data(), to)) return to + packed_uuid_bytes;
+  return copy_padded(text, to);
+}
+
+/// Mixes the low 40 bits of each number into a hash, by steps that could all be undone, and leaves
+/// the other 24. Index files are sorted by this, so it must never change.
+HG_VECTORIZED void split_numbers(const std::int64_t* __restrict numbers, std::size_t count,
+                                 std::uint64_t* __restrict hashes,
+                                 std::uint32_t* __restrict high_bits) {
+  constexpr int hash_bits = 64 - position_bits;
+  constexpr std::uint64_t hash_mask = ~0ULL << position_bits;
+  for (std::size_t row = 0; row < count; ++row) {
+    const std::uint64_t number =
+        static_cast<std::uint64_t>(numbers[row]) + (1ULL << (hash_bits - 1));
+    const std::uint64_t high = number >> hash_bits;
+    std::uint64_t hash = ((number << position_bits) ^ (high * 0x9e3779b97f4a7c15)) & hash_mask;
+    for (const std::uint64_t odd : {0xbf58476d1ce4e5b9, 0x94d049bb133111eb}) {
+      hash *= odd;
+      hash ^= (hash >> (hash_bits / 2)) & hash_mask;
+    }
+    hashes[row] = hash;
+    high_bits[row] = static_cast<std::uint32_t>(high);
+  }
+}
+
 char* write_sortable(std::int64_t value, char* to) {
   return write_unaligned(std::byteswap(static_cast<std::uint64_t>(value) ^ sign_bit), to);
 }
@@ -63,88 +96,94 @@ char* write_sortable(std::string_view text, char* to) {
 
 KeyEncoder::KeyEncoder(const Contract& contract)
     : key_(contract.primary_key), order_by_(contract.order_by) {
-  const auto fixed_part = [](std::uint32_t size) -> std::uint32_t {
-    return size == varying_size ? sizeof(std::uint32_t) : size;
-  };
-  for (const std::size_t column : key_) {
-    parts_.push_back({.type = contract.columns[column].type});
-    const std::uint32_t size = size_of(contract.columns[column].type);
-    // The last part of a key needs no length: it is all that is left.
-    if (size != varying_size || column != key_.back()) fixed_bytes_ += fixed_part(size);
-  }
   if (order_by_) order_bytes_ = size_of(contract.columns[*order_by_].type);
-  fixed_bytes_ += fixed_part(order_bytes_);
 }
 
 void KeyEncoder::encode(const Batch& rows, std::size_t first, std::size_t count) {
-  sizes_.assign(count, fixed_bytes_);
-  packed_.clear();
-  for (std::size_t part = 0; part < key_.size(); ++part) {
-    take_part(rows.columns[key_[part]], first, parts_[part]);
-    add_text_sizes(parts_[part], 0);
+  sizes_.assign(count, order_bytes_ == varying_size ? sizeof(std::uint32_t) : order_bytes_);
+  if (order_bytes_ == varying_size) {
+    const std::string_view* text = &rows.columns[*order_by_].texts[first];
+    for (std::uint32_t& size : sizes_) size += text++->size();
   }
-  if (order_by_) add_text_sizes(rows.columns[*order_by_], first);
-  place_records();
-  for (const ColumnValues& part : parts_) write_key_part(part, &part == &parts_.back());
-
   hashes_.resize(count);
-  const char* record = records_.data();
-  for (std::size_t row = 0; row < count; ++row) {
-    hashes_[row] = short_hash({record, cursors_[row]});
-    record += sizes_[row];
+  cursors_.resize(count);
+  const auto& numbers = rows.columns[key_.front()].integers;
+  if (key_.size() == 1 && !numbers.empty()) {
+    encode_numbers(&numbers[first]);
+  } else {
+    encode_parts(rows, first);
   }
   if (order_by_) write_order(rows.columns[*order_by_], first);
 }
 
-void KeyEncoder::take_part(const ColumnValues& column, std::size_t first, ColumnValues& part) {
-  part.resize(sizes_.size());
-  part.visit([&]<class T>(Buffer<T>& to) {
-    column.visit([&]<class U>(const Buffer<U>& from) {
-      if constexpr (std::is_same_v<T, U>) std::copy_n(&from[first], to.size(), to.data());
-    });
-  });
-  for (std::string_view& text : part.texts) {
-    if (text.size() == uuid_bytes && pack_uuid(text.data(), packed_.reserve(packed_uuid_bytes))) {
-      text = packed_.commit(packed_uuid_bytes);
-    }
+void KeyEncoder::encode_numbers(const std::int64_t* numbers) {
+  const std::size_t count = sizes_.size();
+  high_bits_.resize(count);
+  split_numbers(numbers, count, hashes_.data(), high_bits_.data());
+  if (!order_by_) {
+    sizes_.assign(count, sizeof(std::uint32_t));
+    records_.clear();
+    records_.append(bytes_of(high_bits_.data(), count));
+    return;
+  }
+  records_.resize(std::reduce(sizes_.begin(), sizes_.end(), count * sizeof(std::uint32_t)));
+  char* to = records_.data();
+  for (std::size_t row = 0; row < count; ++row) {
+    cursors_[row] = write_unaligned(high_bits_[row], to);
+    to += sizes_[row] += sizeof(std::uint32_t);
   }
 }
 
-void KeyEncoder::add_text_sizes(const ColumnValues& column, std::size_t first) {
-  if (size_of(column.type) != varying_size) return;
-  const std::string_view* text = &column.texts[first];
-  for (std::uint32_t& size : sizes_) size += text++->size();
-}
-
-void KeyEncoder::place_records() {
+void KeyEncoder::encode_parts(const Batch& rows, std::size_t first) {
+  struct Part {
+    /// Null for a column of values that all take `size` bytes.
+    const std::string_view* texts = nullptr;
+    const char* values = nullptr;
+    std::size_t size = 0;
+  };
   const std::span sizes(sizes_);
-  std::size_t total = 0;
-  for (const std::uint32_t size : sizes) total += size;
-  records_.resize(total);
-  cursors_.resize(sizes.size());
-  char* record = records_.data();
-  char** cursor = cursors_.data();
-  for (const std::uint32_t size : sizes) {
-    *cursor++ = record;
-    record += size;
-  }
-}
-
-void KeyEncoder::write_key_part(const ColumnValues& part, bool is_last) {
-  // A padded copy spills into the next record, which is harmless only while that is still empty.
-  const bool may_spill = key_.size() == 1;
-  part.visit([&]<class T>(const Buffer<T>& values) {
-    const T* value = values.data();
-    for (char*& to : cursors_) {
+  std::vector<Part> parts;
+  std::size_t room = std::reduce(sizes.begin(), sizes.end(), std::size_t{0});
+  for (const std::size_t column : key_) {
+    rows.columns[column].visit([&]<class T>(const Buffer<T>& values) {
       if constexpr (std::is_same_v<T, std::string_view>) {
-        if (!is_last) to = write_unaligned<std::uint32_t>(value->size(), to);
-        to = may_spill ? copy_padded(*value, to) : std::ranges::copy(*value, to).out;
+        parts.push_back({.texts = &values[first]});
+        for (const T text : std::span(values).subspan(first, sizes.size())) room += text.size() + 1;
       } else {
-        to = write_unaligned(*value, to);
+        parts.push_back({.values = bytes_of(&values[first], 1).data(), .size = sizeof(T)});
+        room += sizes.size() * sizeof(T);
       }
-      ++value;
+    });
+  }
+
+  // Each copy may spill over what comes after it, so the order values are written last.
+  records_.resize(room);
+  char* const records = records_.data();
+  char** const cursors = cursors_.data();
+  const std::size_t needless_bytes = parts.back().texts != nullptr ? sizeof text_end : 0;
+  char* to = records;
+  for (std::size_t row = 0; row < sizes.size(); ++row) {
+    const char* record = to;
+    for (const Part part : parts) {
+      if (part.texts != nullptr) {
+        to = write_unaligned(text_end, write_key_text(part.texts[row], to));
+      } else {
+        std::memcpy(to, part.values + (row * part.size), sizeof(Int128));
+        to += part.size;
+      }
     }
-  });
+    cursors[row] = to - needless_bytes;
+    to = cursors[row] + sizes[row];
+    sizes[row] = to - record;
+  }
+  records_.resize(to - records);
+
+  const char* record = records;
+  std::uint64_t* const hashes = hashes_.data();
+  for (std::size_t row = 0; row < sizes.size(); ++row) {
+    hashes[row] = short_hash({record, cursors[row]});
+    record += sizes[row];
+  }
 }
 
 void KeyEncoder::write_order(const ColumnValues& column, std::size_t first) {

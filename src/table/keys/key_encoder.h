@@ -13,8 +13,10 @@
 
 namespace headgate {
 
-/// Makes each row's record: its key, in bytes that are equal only for equal keys, and then its
-/// `orderBy` value, in bytes that sort as the values do. A UUID in lower case takes 17 bytes.
+/// Makes each row's hash and record. The record begins with bytes that tell its key from every
+/// other with the same hash_in(), and ends in its `orderBy` value, in bytes that sort as the values
+/// do. A UUID in lower case takes 17 bytes. A key that is one whole number takes 4, which are the
+/// same for all numbers below 2^39, since the hash holds the rest.
 class KeyEncoder {
  public:
   /// The contract must have a key.
@@ -32,25 +34,18 @@ class KeyEncoder {
   [[nodiscard]] std::uint32_t order_bytes() const { return order_bytes_; }
 
  private:
-  void take_part(const ColumnValues& column, std::size_t first, ColumnValues& part);
-  void add_text_sizes(const ColumnValues& column, std::size_t first);
-  void place_records();
-  void write_key_part(const ColumnValues& part, bool is_last);
+  void encode_numbers(const std::int64_t* numbers);
+  void encode_parts(const Batch& rows, std::size_t first);
   void write_order(const ColumnValues& column, std::size_t first);
 
   std::vector<std::size_t> key_;
   std::optional<std::size_t> order_by_;
   std::uint32_t order_bytes_ = 0;
-  /// Of a record, without the bytes of its texts.
-  std::uint32_t fixed_bytes_ = 0;
-
-  /// The rows' key columns, with their UUIDs packed.
-  std::vector<ColumnValues> parts_;
-  TextArena packed_;
   Buffer<char> records_;
   Buffer<std::uint32_t> sizes_;
   Buffer<std::uint64_t> hashes_;
-  /// Where each record goes on.
+  Buffer<std::uint32_t> high_bits_;
+  /// Where each record's key ends.
   Buffer<char*> cursors_;
 };
 

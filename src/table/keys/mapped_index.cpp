@@ -1,6 +1,6 @@
 #include "table/keys/mapped_index.h"
 
-#include <cstring>
+#include <algorithm>
 
 namespace headgate {
 
@@ -62,26 +62,14 @@ std::optional<std::span<const IndexEntry>> MappedIndex::entries_between(IndexEnt
   const std::uint32_t end = buckets_[top_bits(most, footer_.bucket_bits) + 1];
   if (begin > end || end > rows()) return {};
   const IndexEntry* first = std::lower_bound(entries_ + begin, entries_ + end, least);
-  // One key has few entries, and a wide range ends where its last bucket does.
   const IndexEntry* last = entries_ + end;
-  if (hash_in(least) == hash_in(most)) {
-    last = std::find_if(first, last, [most](IndexEntry entry) { return entry > most; });
-  } else if (first != last && last[-1] > most) {
-    last = std::upper_bound(first, last, most);
+  if (first != last && last[-1] > most) {
+    // One key mostly has few entries, so the steps begin small.
+    std::ptrdiff_t step = 1;
+    while (step < last - first && first[step] <= most) step *= 2;
+    last = std::upper_bound(first, first + std::min(step, last - first), most);
   }
   return std::span(first, last);
-}
-
-std::optional<std::uint64_t> MappedIndex::ordinal_of(Position position) const {
-  const Segment& segment = segments_[position / segment_rows];
-  const std::uint64_t row = position % segment_rows;
-  const auto bytes =
-      slice(segment.records_offset + segment.excesses_at + (row * segment.excess_bytes),
-            segment.excess_bytes);
-  std::uint64_t excess = 0;
-  if (!bytes || bytes->size() > sizeof excess) return {};
-  std::memcpy(&excess, bytes->data(), bytes->size());
-  return segment.ordinal_base + row + excess;
 }
 
 }  // namespace headgate

@@ -44,9 +44,9 @@ class MappedIndex {
   void prefetch(Position position) const {
     const Segment& segment = segments_[position / segment_rows];
     const std::uint64_t row = position % segment_rows;
-    const std::uint64_t distance = segment.record_bytes == varying_size
-                                       ? segment.ends_at + (row * sizeof(std::uint32_t))
-                                       : row * segment.record_bytes;
+    const std::uint64_t distance = segment.end_bytes == 0
+                                       ? distance_of_record(segment, row)
+                                       : segment.ends_at + (row * segment.end_bytes);
     __builtin_prefetch(body_.data() + std::min(segment.records_offset + distance, body_.size()));
   }
 
@@ -54,17 +54,17 @@ class MappedIndex {
   [[nodiscard]] std::optional<std::string_view> record_of(Position position) const {
     const Segment& segment = segments_[position / segment_rows];
     const std::uint64_t row = position % segment_rows;
-    if (segment.record_bytes != varying_size) {
-      return slice(segment.records_offset + (row * segment.record_bytes), segment.record_bytes);
+    if (segment.end_bytes == 0) {
+      return slice(segment.records_offset + distance_of_record(segment, row), segment.record_bytes);
     }
-    constexpr std::size_t width = sizeof(std::uint32_t);
-    const auto ends = slice(segment.records_offset + segment.ends_at + (row * width), 2 * width);
-    if (!ends) return {};
-    const auto begin = read_unaligned<std::uint32_t>(ends->data());
-    const auto end = read_unaligned<std::uint32_t>(ends->data() + width);
-    return slice(segment.records_offset + begin, end - begin);
+    const std::uint64_t ends = segment.records_offset + segment.ends_at;
+    const auto begin = packed_number(ends, segment.end_bytes, row);
+    const auto end = packed_number(ends, segment.end_bytes, row + 1);
+    if (!begin || !end) return {};
+    return slice(segment.records_offset + *begin, *end - *begin);
   }
 
+  /// Two rows have the same key if their entries have the same hash and `key` is the same.
   struct KeyAndOrder {
     std::string_view key;
     std::string_view order;
@@ -83,7 +83,14 @@ class MappedIndex {
                        .order = {record.data() + key_bytes, order_bytes}};
   }
 
-  [[nodiscard]] std::optional<std::uint64_t> ordinal_of(Position position) const;
+  [[nodiscard]] std::optional<std::uint64_t> ordinal_of(Position position) const {
+    const Segment& segment = segments_[position / segment_rows];
+    const std::uint64_t row = position % segment_rows;
+    const auto excess =
+        packed_number(segment.records_offset + segment.excesses_at, segment.excess_bytes, row);
+    if (!excess) return {};
+    return segment.ordinal_base + row + *excess;
+  }
 
  private:
   MappedIndex() = default;
@@ -95,6 +102,19 @@ class MappedIndex {
     if (offset > body_.size() || size > body_.size() - offset) [[unlikely]]
       return {};
     return std::string_view(body_.data() + offset, size);
+  }
+
+  static std::uint64_t distance_of_record(const Segment& segment, std::uint64_t row) {
+    return segment.shares_record != 0 ? 0 : row * segment.record_bytes;
+  }
+
+  /// One of the numbers of `width` bytes that begin at `offset`.
+  [[nodiscard]] std::optional<std::uint64_t> packed_number(std::uint64_t offset, unsigned width,
+                                                           std::uint64_t index) const {
+    if (width == 0) return 0;
+    const auto bytes = slice(offset + (index * width), width);
+    if (!bytes) return {};
+    return read_unaligned<std::uint64_t>(bytes->data()) & (~0ULL >> ((64 - (8 * width)) % 64));
   }
 
   std::string path_;

@@ -16,6 +16,8 @@ constexpr std::size_t marks_per_row = 32;
 constexpr std::size_t mark_words_max = 1 << 16;
 /// One look-up costs about as much as scanning this many entries.
 constexpr std::size_t look_up_cost = 64;
+/// A hash with twice this many rows in one file is sure to be taken for a crowd.
+constexpr std::size_t crowd_rows_min = 1024;
 
 }  // namespace
 
@@ -23,9 +25,8 @@ unsigned RivalFinder::range_bits_for(std::uint64_t lead_rows) {
   return std::max<unsigned>(range_bits_min, std::bit_width(lead_rows / range_rows));
 }
 
-Status RivalFinder::search(std::size_t range) {
-  const IndexEntry least = IndexEntry{range} << (64 - range_bits_);
-  const IndexEntry most = least | (~IndexEntry{0} >> range_bits_);
+Result<std::optional<IndexEntry>> RivalFinder::search(IndexEntry least, IndexEntry most) {
+  crowd_.reset();
   rows_.clear();
   group_ends_.clear();
   entries_.assign(indexes_.size(), {});
@@ -34,10 +35,11 @@ Status RivalFinder::search(std::size_t range) {
     return file < lead_count_ || (indexes_[file].rows() >> range_bits_) < lead_rows_ * look_up_cost;
   };
   for (std::size_t file = 0; file < indexes_.size(); ++file) {
-    if (file == lead_count_ && lead_rows_ == 0) return {};
+    if (file == lead_count_ && lead_rows_ == 0) return std::nullopt;
     if (!is_scanned(file)) continue;
     const auto entries = indexes_[file].entries_between(least, most);
     if (!entries) return indexes_[file].damaged();
+    if (look_for_crowd(*entries)) return crowd_;
     entries_[file] = *entries;
     if (file < lead_count_) lead_rows_ += entries->size();
   }
@@ -51,10 +53,21 @@ Status RivalFinder::search(std::size_t range) {
       collect_marked(entries_[file], file);
     } else {
       HG_TRY(look_up_leads(file));
+      if (crowd_) return crowd_;
     }
   }
   for (std::uint32_t file = 0; file < lead_count_; ++file) collect_marked(entries_[file], file);
-  return group_candidates();
+  HG_TRY(group_candidates());
+  return std::nullopt;
+}
+
+bool RivalFinder::look_for_crowd(std::span<const IndexEntry> entries) {
+  for (std::size_t at = crowd_rows_min; at < entries.size() && !crowd_; at += crowd_rows_min) {
+    if (hash_in(entries[at]) == hash_in(entries[at - crowd_rows_min])) {
+      crowd_ = make_entry(entries[at], 0);
+    }
+  }
+  return crowd_.has_value();
 }
 
 void RivalFinder::mark_leads() {
@@ -101,6 +114,7 @@ Status RivalFinder::look_up_leads(std::uint32_t file) {
   for (const IndexEntry least : lead_hashes_) {
     const auto entries = indexes_[file].entries_between(least, least | (file_rows_max - 1));
     if (!entries) return indexes_[file].damaged();
+    if (look_for_crowd(*entries)) break;
     collect_marked(*entries, file);
   }
   return {};

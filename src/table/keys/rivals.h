@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "base/buffer.h"
@@ -32,7 +33,9 @@ class RivalFinder {
   RivalFinder(std::span<const MappedIndex> indexes, std::size_t lead_count, unsigned range_bits)
       : indexes_(indexes), lead_count_(lead_count), range_bits_(range_bits) {}
 
-  [[nodiscard]] Status search(std::size_t range);
+  /// Takes a range or a part of one. If a hash in it has too many rows to list, it returns that
+  /// hash as an entry at position 0, and finds nothing.
+  [[nodiscard]] Result<std::optional<IndexEntry>> search(IndexEntry least, IndexEntry most);
 
   /// What search() found: groups of two rows or more, each with a leading row.
   [[nodiscard]] std::span<const RowRef> rows() const { return rows_; }
@@ -44,6 +47,8 @@ class RivalFinder {
     std::uint64_t twice = 0;
   };
 
+  /// Returns whether a hash has too many rows, among these or earlier ones.
+  bool look_for_crowd(std::span<const IndexEntry> entries);
   void mark_leads();
   [[nodiscard]] Status look_up_leads(std::uint32_t file);
   void collect_marked(std::span<const IndexEntry> entries, std::uint32_t file);
@@ -57,6 +62,7 @@ class RivalFinder {
   /// For each index, its entries in the range; none if it is too large to be worth scanning.
   Buffer<std::span<const IndexEntry>> entries_;
   std::size_t lead_rows_ = 0;
+  std::optional<IndexEntry> crowd_;
   Buffer<Marks> marks_;
   Buffer<IndexEntry> lead_hashes_;
   /// The low 32 bits of a hash, above an index into `candidate_rows_`.
