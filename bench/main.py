@@ -26,6 +26,7 @@ import scaling
 import shapes
 import staged
 import streams
+import tables
 import traffic
 import views
 import workers
@@ -38,6 +39,7 @@ BUILD = Path(__file__).resolve().parent.parent / "build"
 OTHER_SUITES = {
     "shapes": shapes.report,
     **scaling.SUITES,
+    **tables.SUITES,
     **latency.SUITES,
     **traffic.SUITES,
     **streams.SUITES,

@@ -31,7 +31,8 @@ headgate_folder(table USES catalog
   LIBRARIES Snappy::snappy hwy::hwy system::thrift)
 headgate_module(table parquet/parquet_reader Parquet::parquet_shared)
 # These are plain loops that the compiler must turn into vector instructions.
-set_source_files_properties(table/keys/index_writer.cpp table/parquet/column_encoder.cpp
+set_source_files_properties(table/keys/index_writer.cpp table/keys/key_encoder.cpp
+  table/parquet/column_encoder.cpp
   table/parquet/extremes.cpp table/parquet/packing.cpp PROPERTIES COMPILE_OPTIONS -O3
   SKIP_PRECOMPILE_HEADERS ON)
 headgate_folder(query USES decode table
