@@ -33,7 +33,8 @@ headgate_module(table parquet/parquet_reader Parquet::parquet_shared)
 # These are plain loops that the compiler must turn into vector instructions.
 set_source_files_properties(table/keys/index_writer.cpp table/keys/key_encoder.cpp
   table/parquet/column_encoder.cpp
-  table/parquet/extremes.cpp table/parquet/packing.cpp PROPERTIES COMPILE_OPTIONS -O3
+  table/parquet/extremes.cpp table/parquet/packing.cpp table/parquet/dictionary.cpp
+  query/live_rows.cpp PROPERTIES COMPILE_OPTIONS -O3
   SKIP_PRECOMPILE_HEADERS ON)
 headgate_folder(query USES decode table
   LIBRARIES system::utf8proc ${CMAKE_DL_LIBS})
