@@ -1,27 +1,21 @@
 #include "contract/time_zone.h"
 
-#include <absl/time/clock.h>
 #include <absl/time/time.h>
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
 
+#include "base/installation.h"
 #include "value/text.h"
 #include "value/times.h"
 
 namespace headgate {
 namespace {
 
-/// The zone data lies in the environment that our libraries were loaded from, wherever that has
-/// been moved. The host's own may be older or absent, and must not change a result.
+/// The host's own zone data may be older or absent, and must not change a result.
 std::filesystem::path zone_folder() {
-  Dl_info library{};
-  HG_ASSERT(dladdr(reinterpret_cast<const void*>(&absl::Now), &library) != 0);
-  std::error_code ignored;
-  const auto path = std::filesystem::weakly_canonical(library.dli_fname, ignored);
-  return path.parent_path().parent_path() / "share" / "zoneinfo";
+  return installation_folder() / "share" / "zoneinfo";
 }
 
 /// Zones begin with a capital, unlike the folder's other files, and have no dot to climb out by.

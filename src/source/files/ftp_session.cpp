@@ -7,7 +7,9 @@
 #include <array>
 #include <ranges>
 
+#include "base/secrets.h"
 #include "base/steady_clock.h"
+#include "net/trust_store.h"
 #include "source/files/place.h"
 #include "source/files/words.h"
 #include "value/digits.h"
@@ -158,8 +160,10 @@ Status FtpSession::prepare(const std::string& path) {
     curl.set(CURLOPT_USE_SSL, CURLUSESSL_ALL);
     curl.set(CURLOPT_FTPSSLAUTH, CURLFTPAUTH_TLS);
   }
-  if (!login_.ca_file.empty()) {
-    curl.set(CURLOPT_CAINFO, login_.ca_file.c_str());
+  const std::string trusted =
+      login_.ca_file.empty() ? environment_value(trust_store_variable) : login_.ca_file;
+  if (!trusted.empty()) {
+    curl.set(CURLOPT_CAINFO, trusted.c_str());
     curl.set(CURLOPT_CAPATH, nullptr);
   }
   curl.set(CURLOPT_PROXY, "");
