@@ -148,7 +148,7 @@ std::vector<Command> contract_commands() {
       {"ddl",
        "Print a contract as CREATE TABLE",
        {parameters::contract,
-        {"--dialect", one, "NAME", "snowflake, postgres, clickhouse or duckdb"},
+        {"--dialect", one, "snowflake|postgres|clickhouse|duckdb", "The database that will run it"},
         {"--table", at_most_one, "NAME", "Default: the contract file's name, up to its first dot"}},
        {"ddl --contract orders.json --dialect postgres --table sales.orders"},
        run_ddl,

@@ -9,9 +9,11 @@
 #include <utility>
 
 #include "cli/command.h"
+#include "cli/completion.h"
 #include "cli/console.h"
 #include "cli/program.h"
 #include "cli/remote_client.h"
+#include "net/trust_store.h"
 
 namespace headgate {
 namespace {
@@ -37,10 +39,17 @@ void prepare_process() {
     files.rlim_cur = files.rlim_max;
     ::setrlimit(RLIMIT_NOFILE, &files);
   }
+
+  choose_trust_store();
 }
 
 Result<Exit> dispatch(std::span<char*> words, Console& console) {
-  CommandLine line = HG_TRY(parse_command_line(command_groups(), {words.begin() + 1, words.end()}));
+  const std::vector<std::string> given(words.begin() + 1, words.end());
+  if (!given.empty() && given.front() == completion_request) {
+    HG_TRY(console.write(completions(command_groups(), std::span(given).subspan(1))));
+    return Exit::ok;
+  }
+  CommandLine line = HG_TRY(parse_command_line(command_groups(), given));
   if (line.command == nullptr) {
     HG_TRY(console.write(line.text));
     return Exit::ok;

@@ -1,11 +1,21 @@
 #pragma once
 
+#include <array>
+
 #include "cli/command.h"
 
 /// Parameters that several commands have.
 namespace headgate::parameters {
 
 using enum Parameter::Count;
+
+/// Accepted before or after the command.
+inline constexpr std::array common = {
+    Parameter{"--home", at_most_one, "DIR",
+              "A folder or a postgresql:// URL. Default: $HEADGATE_HOME, else ./headgate-data"},
+    Parameter{"--url", at_most_one, "URL", "Work on a server's home, with $HEADGATE_TOKEN"},
+    Parameter{"--json", flag, "", "Print one JSON object a line"},
+};
 
 inline constexpr Parameter table{"TABLE", one, "", "[[database.]schema.]table"};
 inline constexpr Parameter any_table{"TABLE", at_most_one, "", "Default: every table"};

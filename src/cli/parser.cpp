@@ -6,20 +6,13 @@
 #include <algorithm>
 #include <ranges>
 
+#include "cli/parameters.h"
 #include "cli/wording.h"
 
 namespace headgate {
 namespace {
 
 using enum Parameter::Count;
-
-/// Accepted before or after the command.
-constexpr std::array common_parameters = {
-    Parameter{"--home", at_most_one, "DIR",
-              "A folder or a postgresql:// URL. Default: $HEADGATE_HOME, else ./headgate-data"},
-    Parameter{"--url", at_most_one, "URL", "Work on a server's home, with $HEADGATE_TOKEN"},
-    Parameter{"--json", flag, "", "Print one JSON object a line"},
-};
 
 constexpr std::string_view overview = R"(Examples:
   headgate infer orders.csv > orders.json
@@ -81,7 +74,7 @@ CLI::App* declare(CLI::App& app, const CommandGroup& group, const Command& comma
   CLI::App* sub = app.get_subcommand_no_throw(first);
   if (sub == nullptr) {
     sub = app.add_subcommand(first)->group(std::string(group.title));
-    for (const Parameter& parameter : common_parameters) declare(*sub, parameter);
+    for (const Parameter& parameter : parameters::common) declare(*sub, parameter);
   }
   if (space != std::string_view::npos) {
     const std::string second(command.name.substr(space + 1));
@@ -89,7 +82,7 @@ CLI::App* declare(CLI::App& app, const CommandGroup& group, const Command& comma
         fmt::format("{}{} {}", sub->get_description().empty() ? "" : sub->get_description() + ", ",
                     first, second));
     sub = sub->require_subcommand(0, 1)->footer("")->add_subcommand(second)->group("COMMANDS");
-    for (const Parameter& parameter : common_parameters) declare(*sub, parameter);
+    for (const Parameter& parameter : parameters::common) declare(*sub, parameter);
   }
   sub->description(std::string(command.summary))->footer(examples_of(command));
   for (const Parameter& parameter : command.parameters) declare(*sub, parameter);
@@ -125,7 +118,7 @@ Result<CommandLine> parse_command_line(std::span<const CommandGroup> groups,
   app.get_formatter()->enable_footer_formatting(false);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.get_formatter()->column_width(28);
-  for (const Parameter& parameter : common_parameters) declare(app, parameter);
+  for (const Parameter& parameter : parameters::common) declare(app, parameter);
 
   std::map<const CLI::App*, const Command*> commands;
   for (const CommandGroup& group : groups) {
@@ -154,7 +147,7 @@ Result<CommandLine> parse_command_line(std::span<const CommandGroup> groups,
   CommandLine line;
   const CLI::App* named = &app;
   for (;; named = named->get_subcommands().front()) {
-    HG_TRY(collect(*named, common_parameters, line.arguments));
+    HG_TRY(collect(*named, parameters::common, line.arguments));
     if (named->get_subcommands().empty()) break;
   }
   if (!commands.contains(named)) return fail(Errc::usage, "name a command.\n" + app.help());
@@ -169,9 +162,9 @@ std::vector<std::string> command_line_of(const Command& command,
   for (const auto word : std::views::split(command.name, ' '))
     words.emplace_back(std::string_view(word));
   std::vector<std::string> positional = {"--"};
-  std::vector<Parameter> parameters = command.parameters;
-  parameters.insert(parameters.end(), common_parameters.begin(), common_parameters.end());
-  for (const Parameter& parameter : parameters) {
+  std::vector<Parameter> known = command.parameters;
+  known.insert(known.end(), parameters::common.begin(), parameters::common.end());
+  for (const Parameter& parameter : known) {
     if (!arguments.contains(parameter.key())) continue;
     const bool is_option = parameter.name.starts_with('-');
     for (const std::string& value : arguments.at(parameter.key())) {

@@ -1,6 +1,7 @@
 #include "cli/program.h"
 
 #include "base/secrets.h"
+#include "cli/completion.h"
 #include "cli/demo_command.h"
 #include "cli/iceberg_command.h"
 #include "cli/serve_command.h"
@@ -29,7 +30,7 @@ std::span<const CommandGroup> command_groups() {
                            seed_commands(),
                            destination_commands()})},
       {"PRODUCERS", joined({onboard_commands(), access_commands()})},
-      {"UPKEEP", upkeep_commands()},
+      {"UPKEEP", joined({upkeep_commands(), {completion_command()}})},
   };
   return groups;
 }

@@ -1,4 +1,6 @@
 #include <fmt/format.h>
+#include <functional>
+#include <set>
 
 #include "catalog/ledger.h"
 #include "catalog/snapshot.h"
@@ -11,6 +13,7 @@
 #include "value/text.h"
 
 #include "catalog/granted.h"
+#include "catalog/ledger_rolls.h"
 #include "cli/listing.h"
 
 namespace headgate {
@@ -57,6 +60,40 @@ Result<Exit> run_tables(Invocation& call) {
   return Exit::ok;
 }
 
+/// Reads a stretch of the ledger at a time, so that neither is all of it in memory, nor does a slow
+/// reader of the output keep a transaction open.
+Status visit_loads(Catalog& catalog, LoadFilter filter, const Caller& caller,
+                   const LoadVisitor& visit) {
+  constexpr LoadId stretch = 10'000;
+  if (filter.last) {
+    for (const LoadRecord& load : HG_TRY(list_loads(catalog, filter, caller))) HG_TRY(visit(load));
+    return {};
+  }
+  std::set<TableId> seen;
+  for (const NamedTable& table : HG_TRY(list_table_names(catalog))) {
+    if (caller.sees(table.name)) seen.insert(table.id);
+  }
+  const auto newest = HG_TRY(list_loads(catalog, {.table = filter.table, .last = 1}));
+  for (LoadId after = 0; !newest.empty() && after < newest.front().id; after += stretch) {
+    filter.before = after + stretch + 1;
+    std::vector<LoadRecord> loads;
+    const auto keep = [&](const LoadRecord& load) {
+      if (caller.is_admin() || seen.contains(load.table)) loads.push_back(load);
+      return Status();
+    };
+    HG_TRY(for_each_load(catalog, filter, keep, after));
+    for (const LoadRecord& load : loads) HG_TRY(visit(load));
+  }
+  return {};
+}
+
+Fields listed_load_fields(LoadRecord load) {
+  const Cell sender = text_cell(std::exchange(load.sender, ""));
+  Fields fields = load_fields(load);
+  fields.insert(fields.begin() + 1, {{"arrived", time_cell(load.arrived)}, {"sender", sender}});
+  return fields;
+}
+
 Result<Exit> run_loads(Invocation& call) {
   LoadFilter filter{.last = HG_TRY(call.number("--last"))};
   if (call.has("--status")) {
@@ -69,17 +106,18 @@ Result<Exit> run_loads(Invocation& call) {
   const Home home = HG_TRY(call.open_home());
   if (call.has("TABLE")) filter.table = HG_TRY(call.table(home)).id;
 
-  const std::vector<LoadRecord> loads = HG_TRY(list_loads(home.catalog(), filter, call.caller()));
+  const auto each = std::bind_front(visit_loads, std::ref(home.catalog()), filter, call.caller());
   if (call.wants_json()) {
-    for (const LoadRecord& load : loads) call.report(load_fields(load), "");
+    HG_TRY(each([&](const LoadRecord& load) {
+      call.report(load_fields(load), "");
+      return call.console().failure();
+    }));
     return Exit::ok;
   }
-  return list(call, loads, [](LoadRecord load) {
-    const Cell sender = text_cell(std::exchange(load.sender, ""));
-    Fields fields = load_fields(load);
-    fields.insert(fields.begin() + 1, {{"arrived", time_cell(load.arrived)}, {"sender", sender}});
-    return fields;
-  });
+  Listing listing = HG_TRY(Listing::begin(call, listed_load_fields({})));
+  HG_TRY(each([&](const LoadRecord& load) { return listing.add(listed_load_fields(load)); }));
+  HG_TRY(listing.end());
+  return Exit::ok;
 }
 
 Result<Exit> run_rejects(Invocation& call) {
@@ -121,7 +159,8 @@ std::vector<Command> read_commands() {
        {{"QUERY", at_most_one, "", "One or more statements, or - for standard input"},
         {"-f,--file", at_most_one, "FILE", "Read the statements from a file"},
         parameters::csv,
-        {"--as-of", at_most_one, "LOAD", "Read the tables as they were just after this load"}},
+        {"--as-of", at_most_one, "LOAD", "Read the tables as they were just after this load"},
+        parameters::threads},
        {"sql 'SELECT count(*) FROM orders'", "sql 'SELECT _file, _line, * FROM orders$lineage'",
         "sql -f report.sql --csv > report.csv", "sql 'FROM orders' --as-of 7"},
        run_query,
@@ -135,8 +174,8 @@ std::vector<Command> read_commands() {
       {"loads",
        "List the ledger, oldest first",
        {parameters::any_table,
-        {"--status", at_most_one, "STATUS",
-         "Only those loaded, partial, failed, held, duplicate, ignored or undone"},
+        {"--status", at_most_one, "queued|loaded|partial|failed|held|duplicate|ignored|undone",
+         "Only those with this status"},
         {"--last", at_most_one, "N", "Only the newest N"}},
        {"loads orders --last 10", "loads --status held"},
        run_loads,
