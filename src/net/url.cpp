@@ -77,8 +77,9 @@ bool Url::is_loopback() const {
 
 Result<Url> parse_url(std::string_view text) {
   // A password with a `/` or `#` in it cannot be told from the rest, so nothing before `@` is
-  // shown.
-  const std::string shown = enquote(redact(text.substr(text.rfind('@') + 1)));
+  // shown. Nor is the query, which may hold a key.
+  const std::string_view rest_shown = text.substr(text.rfind('@') + 1);
+  const std::string shown = enquote(redact(rest_shown.substr(0, rest_shown.find('?'))));
   const auto invalid = [&](std::string_view why) {
     return fail(Errc::usage, fmt::format("the URL {}{} {}",
                                          text.contains('@') ? "that ends in " : "", shown, why));

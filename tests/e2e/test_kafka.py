@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 import random
 import time
 from contextlib import closing
@@ -14,6 +13,7 @@ from confluent_kafka.admin import (
     ScramMechanism,
     UserScramCredentialUpsertion,
 )
+from conftest import EFFORT
 from peers.kafka_broker import PASSWORD, USER, Broker
 from peers.s3 import shared_server
 from pulling import INTEGER, KILLS, STRING, TIME, apply, contract, failure, health, kill_runs, rows
@@ -375,7 +375,7 @@ def test_kills_of_headgate_and_of_the_broker_give_the_undisturbed_table(hg, topi
     hg.run("verify")
 
 
-@pytest.mark.skipif(not os.environ.get("HEADGATE_LONG_TESTS"), reason="set HEADGATE_LONG_TESTS")
+@pytest.mark.skipif(EFFORT == 1, reason="set HEADGATE_LONG_TESTS=2")
 def test_a_change_of_leader_loses_and_doubles_nothing(hg, serve):
     with closing(Broker()) as first, closing(Broker(joins=first)) as second:
         name = first.new_topic(2, replica_assignment=[[2, 1], [1, 2]])
