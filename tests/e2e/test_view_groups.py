@@ -22,6 +22,11 @@ GROUPED = {
         """,
     "unselected": f"SELECT shop, {SUMS} FROM orders GROUP BY shop, orders.total",
     "shadowed": "SELECT total // 5 AS total, count(*) AS n FROM orders GROUP BY total",
+    "averages": """SELECT shop, AVG (total) AS mean, min(placed_at) AS first, count(*) AS n,
+        cents: avg((total * 0.07)::DECIMAL(4, 2)) FILTER (WHERE total > 4)
+        FROM orders GROUP BY 1 ORDER BY ALL""",
+    "uncounted": """SELECT region, sum(nullif(total, 3) - 4) AS total, max(shop) AS last,
+        avg(nullif(total, 5)) AS mean FROM orders JOIN shops USING (shop) GROUP BY 1""",
     "kinds": "SELECT shop, count(DISTINCT total) AS n FROM orders GROUP BY 1",
     "by_any_region": f"""WITH known AS (SELECT DISTINCT shop, region FROM shops WHERE region <> 'z')
         SELECT region, median(total) AS middle, {SUMS}

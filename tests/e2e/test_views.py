@@ -249,6 +249,41 @@ def test_new_rows_are_added_to_their_groups_without_a_look_at_older_ones(daily):
     assert totals(hg) == {1: 16, 2: 7, 3: 2}
 
 
+def test_updates_deletes_and_averages_need_no_look_at_the_other_rows(hg):
+    columns = "count(*) AS n, sum(total) AS total, avg(total) AS mean, max(total) AS most"
+    query = f"SELECT shop, {columns} FROM orders GROUP BY 1"
+    apply(hg, {"daily": {"key": ["shop"], "sql": query}})
+    send(hg, "orders", [order(1, 1, 10), order(2, 1, 5), order(3, 1, 1, "b")])
+    (others,) = hg.home.glob("tables/1/*.parquet")
+    send(hg, "orders", [order(4, 1, 7), order(5, 1, 2), order(6, 1, 3, "c")])
+    hg.run("run")
+    send(hg, "orders", [order(4, 1, 4, "b"), {"id": 5, "gone": True}, {"id": 6, "gone": True}])
+    others.write_bytes(b"")
+    assert refresh(hg) == ("groups", 2, 3)
+    assert [list(row.values()) for row in hg.sql("FROM daily ORDER BY 1")] == [
+        ["a", 2, 15, 7.5, 10],
+        ["b", 2, 5, 2.5, 4],
+    ]
+
+
+@pytest.mark.parametrize(
+    "column",
+    ["sum(total)", "min(total)", "avg(total)", "count(total)", "max(shop::ENUM('b', 'a', 'c'))"],
+)
+def test_a_group_that_its_change_does_not_settle_is_read_again(hg, column):
+    """Day 1 is left with nulls, 2 with nothing, 3 with a sum of zero, and 4 without its least."""
+    query = f"SELECT placed_at::DATE AS day, {column} AS value FROM orders GROUP BY 1"
+    apply(hg, {"daily": {"key": ["day"], "sql": query}})
+    leaving = [order(day, day, 1) for day in (1, 2, 3, 4)]
+    send(hg, "orders", [*leaving, order(5, 1, None), order(6, 3, 0), order(7, 4, 9)])
+    hg.run("run")
+    for change in [order(8, 4, 9, "b"), *({"id": row["id"], "gone": True} for row in leaving)]:
+        send(hg, "orders", [change])
+        assert refresh(hg)[0] == "groups"
+        both = hg.sql(f"FROM daily ORDER BY 1; {query} ORDER BY 1")
+        assert both[: len(both) // 2] == both[len(both) // 2 :]
+
+
 def test_a_server_follows_commits_and_schedules(hg, serve):
     apply(hg, {**KEYED, "soon": {"sql": DAILY, "every": "200ms"}})
     server = serve()

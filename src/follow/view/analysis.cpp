@@ -6,15 +6,11 @@
 #include <set>
 
 #include "base/hash.h"
-#include "catalog/commits.h"
-#include "catalog/files.h"
-#include "contract/compatibility.h"
-#include "load/alter.h"
-#include "load/drop.h"
+#include "follow/view/grouped_text.h"
+#include "follow/view/progress.h"
+#include "follow/view/scope.h"
 #include "query/duckdb.h"
 #include "query/scan.h"
-#include "table/index.h"
-#include "table/withdrawn.h"
 #include "value/json_builder.h"
 #include "value/text.h"
 
@@ -60,28 +56,62 @@ Status check_names(const std::vector<ResultColumn>& columns) {
   return {};
 }
 
-/// Beaten and held ones count, as they may yet be live.
-Result<bool> has_loaded_rows(const Home& home, TableId table) {
-  for (const FileRecord& file : HG_TRY(all_files(home.catalog(), table))) {
-    if (file.removed) continue;
-    const std::vector<Run> runs = HG_TRY(read_runs(home, file));
-    if (refreshed_positions(runs).size() < file.rows) return true;
-  }
-  return false;
+/// A sum of doubles depends on the order of its terms.
+bool is_exact_sum(const ResultColumn& column) {
+  using enum SqlType;
+  return !column.is_list &&
+         std::ranges::contains(std::array{int64, big_integer, decimal}, column.type);
 }
 
-Result<Table> change_table(const Home& home, const Table& table,
-                           const std::shared_ptr<const Contract>& contract) {
-  const AlterReport report = HG_TRY(alter(home, table.id, contract, {}));
-  if (report.refusals.empty()) return get_table(home.catalog(), table.id);
-  if (HG_TRY(has_loaded_rows(home, table.id))) {
-    return fail(Errc::refused,
-                fmt::format("rows were loaded into it, and its new columns cannot hold them: {} Or "
-                            "start afresh: headgate drop {}",
-                            report.refusals.front(), table.name.brief()));
+bool folds_exactly(const Contract& own, const ResultColumn& column, Fold fold, bool has_averages) {
+  if (!GroupScope::can_select_by(own, column)) return false;
+  // Tallies go by a group's text, and 0 and -0 are one group.
+  if (fold == Fold::group) return !has_averages || column.type != SqlType::float64;
+  return fold == Fold::sum ? is_exact_sum(column) : column.type != SqlType::uuid;
+}
+
+std::optional<TalliedQuery> tally_query(Session& session, const View& view,
+                                        const ViewAnalysis& analysis) {
+  const std::optional<Grouping>& grouping = analysis.traits.grouping;
+  const auto text = GroupedText::cut(view.sql);
+  const auto own = contract_for(analysis.columns, view.key);
+  if (!grouping || !grouping->folding || !text || !own || !view.macros.empty() ||
+      grouping->table_count != analysis.inputs.size()) {
+    return {};
   }
-  HG_TRY(drop(home, table.id));
-  return create_table(home, table.name, contract);
+  const auto& [folds, averaged, aliases] = *grouping->folding;
+  for (const Table& input : analysis.inputs) {
+    for (const std::string& alias : aliases) {
+      if (input.contract->find_field(alias)) return {};
+    }
+  }
+  TalliedQuery query{.sql = view.sql};
+  for (std::size_t index = 0; index < folds.size(); ++index) {
+    if (!folds_exactly(**own, analysis.columns[index], folds[index], !averaged.empty())) return {};
+    if (folds[index] == Fold::group) query.group_columns.push_back(index);
+  }
+  if (averaged.empty()) return query;
+
+  std::string more;
+  for (std::size_t index = 0; index < averaged.size(); ++index) {
+    more +=
+        fmt::format(R"(, sum{0} AS " sum {1}", count{0} AS " count {1}")", averaged[index], index);
+  }
+  query.sql = text->with_columns(more);
+  const Result<Description> described = session.describe(query.sql);
+  if (!described) return {};
+  for (std::size_t index = folds.size(); index < described->columns.size(); index += 2) {
+    if (!is_exact_sum(described->columns[index])) return {};
+    query.scales.push_back(described->columns[index].nearest().scale);
+  }
+  return query;
+}
+
+Result<Table> input_named(const Home& home, const Session& session, const TableName& name) {
+  const TableId id = HG_TRY(get_table(home.catalog(), name)).id;
+  auto table = HG_TRY(table_as_of(home.catalog(), id, session.commit()));
+  if (!table) return fail(Errc::conflict, name.brief() + " was made anew meanwhile. Try again.");
+  return *std::move(table);
 }
 
 }  // namespace
@@ -129,12 +159,27 @@ Result<ViewAnalysis> ViewAnalysis::of(const Home& home, Session& session, const 
   ViewAnalysis analysis{.traits = HG_TRY(read_traits(session, view.sql)),
                         .columns = HG_TRY(result_columns(session, view))};
   for (const TableName& name : HG_TRY(find_inputs(session, view.sql))) {
-    const TableId id = HG_TRY(get_table(home.catalog(), name)).id;
-    auto table = HG_TRY(table_as_of(home.catalog(), id, session.commit()));
-    if (!table) return fail(Errc::conflict, name.brief() + " was made anew meanwhile. Try again.");
-    analysis.inputs.push_back(*std::move(table));
+    analysis.inputs.push_back(HG_TRY(input_named(home, session, name)));
   }
+  analysis.tallied = tally_query(session, view, analysis);
   return analysis;
+}
+
+Result<const ViewAnalysis*> LastAnalysis::renew(const Home& home, Session& session,
+                                                const View& view) {
+  std::string definition = digest_of(view);
+  std::vector<TableName> tables = HG_TRY(session.table_names());
+  const auto is_unchanged = [&](const Table& input) {
+    const Result<Table> now = input_named(home, session, input.name);
+    return now && now->id == input.id && now->contract_version == input.contract_version;
+  };
+  if (definition != definition_ || tables != tables_ ||
+      !std::ranges::all_of(analysis_.inputs, is_unchanged)) {
+    analysis_ = HG_TRY(ViewAnalysis::of(home, session, view));
+    definition_ = std::move(definition);
+    tables_ = std::move(tables);
+  }
+  return &analysis_;
 }
 
 Result<std::shared_ptr<const Contract>> contract_for(const std::vector<ResultColumn>& columns,
@@ -148,51 +193,6 @@ Result<std::shared_ptr<const Contract>> contract_for(const std::vector<ResultCol
   return Contract::parse(Json::object(root).text()).transform_error([](Error error) {
     return std::move(error).in("the contract that follows from its query and key");
   });
-}
-
-Result<Table> shape_table(const Home& home, const View& view, const ViewAnalysis& analysis,
-                          ViewProgress& progress) {
-  const auto contract =
-      view.contract ? view.contract : HG_TRY(contract_for(analysis.columns, view.key));
-  const std::string shape = hash_block(contract->text).hex();
-  const std::optional<Table> found = HG_TRY(find_table(home.catalog(), view.name));
-  Table table = found ? *found : HG_TRY(create_table(home, view.name, contract));
-  const bool is_own = table.id == progress.table;
-  if (is_own && progress.shape == shape) return table;
-  if (!is_same_contract(*table.contract, *contract)) {
-    if (!is_own) {
-      return fail(Errc::refused, "there is a table of that name. Drop it, or choose another name.");
-    }
-    table = HG_TRY(change_table(home, table, contract));
-  }
-  if (table.id != progress.table) progress.erasures_seen = HG_TRY(last_commit(home.catalog()));
-  progress.table = table.id;
-  progress.shape = shape;
-  progress.commit.reset();
-  HG_TRY(progress.save(home.catalog(), view.name));
-  return table;
-}
-
-Status prepare_table(const Home& home, const View& view) {
-  const auto prepare = [&]() -> Status {
-    ViewProgress progress = HG_TRY(ViewProgress::read(home.catalog(), view.name));
-    const auto session = HG_TRY(open_session(home, view));
-    const ViewAnalysis analysis = HG_TRY(ViewAnalysis::of(home, *session, view));
-    HG_TRY(shape_table(home, view, analysis, progress));
-    if (progress.definition == digest_of(view)) return {};
-    progress.definition = digest_of(view);
-    progress.commit.reset();
-    progress.move_to_inputs(analysis.inputs);
-    return progress.save(home.catalog(), view.name);
-  };
-  Status prepared = prepare();
-  // Its job may be refreshing it just now.
-  for (int tries = 0;
-       !prepared && prepared.error().code == Errc::conflict && tries < refresh_tries_max; ++tries) {
-    prepared = prepare();
-  }
-  if (prepared) return {};
-  return std::unexpected(std::move(prepared).error().in("view " + view.name.brief()));
 }
 
 }  // namespace headgate

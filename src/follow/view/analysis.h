@@ -7,15 +7,12 @@
 #include <vector>
 
 #include "catalog/tables.h"
-#include "follow/view/progress.h"
 #include "follow/view/query_tree.h"
+#include "follow/view/tallies.h"
 #include "follow/view/view.h"
 #include "query/session.h"
 
 namespace headgate {
-
-/// Each conflict means that another writer got on, so only a fault can use these up.
-inline constexpr int refresh_tries_max = 100;
 
 /// A session with the grants, names and macros of a view's query; as of now, or of a commit.
 [[nodiscard]] Result<std::unique_ptr<Session>> open_session(const Home& home, const View& view,
@@ -37,19 +34,26 @@ struct ViewAnalysis {
   std::vector<ResultColumn> columns;
   /// By name.
   std::vector<Table> inputs;
+  /// Only if the traits have a Folding, and it gives exactly the values that the query would.
+  std::optional<TalliedQuery> tallied;
+};
+
+/// Spares one view's refreshes their analysis, which takes longer than following a small change.
+class LastAnalysis {
+ public:
+  /// The result lasts until the next call.
+  [[nodiscard]] Result<const ViewAnalysis*> renew(const Home& home, Session& session,
+                                                  const View& view);
+
+ private:
+  std::string definition_;
+  /// Those that the view's creator may read, which decide what its names mean.
+  std::vector<TableName> tables_;
+  ViewAnalysis analysis_;
 };
 
 /// The contract for a result of these columns, which reads them as json_lines_writer() prints them.
 [[nodiscard]] Result<std::shared_ptr<const Contract>> contract_for(
     const std::vector<ResultColumn>& columns, const std::vector<std::string>& key);
-
-/// The table that can hold the view's result, which it makes or changes if need be; `progress` then
-/// says so, and is saved. A table that alter() refuses is made anew, unless rows were loaded into
-/// it: that is Errc::refused, and so is a table of that name that is none of the view's.
-[[nodiscard]] Result<Table> shape_table(const Home& home, const View& view,
-                                        const ViewAnalysis& analysis, ViewProgress& progress);
-
-/// Makes the view's table fit its query, and notes what that reads.
-[[nodiscard]] Status prepare_table(const Home& home, const View& view);
 
 }  // namespace headgate

@@ -176,12 +176,6 @@ class GroupFinder {
   bool has_unbounded_period_ = false;
 };
 
-Result<bool> is_large(const Home& home, const Table& table, const Changes& changes) {
-  const std::uint64_t rows = count_rows(changes.added) + count_rows(changes.removed);
-  if (rows <= small_change_rows) return false;
-  return rows > HG_TRY(read_snapshot(home.catalog(), table.id)).live_rows() / 4;
-}
-
 Status look_at_changes(GroupFinder& finder, const ViewAnalysis& analysis, const Grouping& grouping,
                        const InputChanges& changes) {
   for (std::size_t index = 0; index < analysis.inputs.size(); ++index) {
@@ -209,17 +203,27 @@ void show_only(const Home& home, Session& session, const Table& table,
                      }});
 }
 
+Result<bool> is_large(const Home& home, const ViewAnalysis& analysis, const InputChanges& changes) {
+  for (std::size_t index = 0; index < analysis.inputs.size(); ++index) {
+    const Changes& change = changes.tables[index];
+    const std::uint64_t rows = count_rows(change.added) + count_rows(change.removed);
+    if (rows > small_change_rows &&
+        rows > HG_TRY(read_snapshot(home.catalog(), analysis.inputs[index].id)).live_rows() / 4) {
+      return true;
+    }
+  }
+  return false;
+}
+
 Result<std::optional<ChangedGroups>> find_changed_groups(const Home& home, const View& view,
                                                          const ViewAnalysis& analysis,
                                                          const Contract& stored,
                                                          const InputChanges& changes,
                                                          const std::stop_token& stop) {
   const std::optional<Grouping>& grouping = analysis.traits.grouping;
-  const std::optional<GroupedText> text = GroupedText::cut(view.sql);
+  const std::optional<GroupedText> text =
+      GroupedText::cut(analysis.tallied ? analysis.tallied->sql : view.sql);
   if (!grouping || !text || grouping->table_count != analysis.inputs.size()) return std::nullopt;
-  for (std::size_t index = 0; index < analysis.inputs.size(); ++index) {
-    if (HG_TRY(is_large(home, analysis.inputs[index], changes.tables[index]))) return std::nullopt;
-  }
   std::vector<GroupColumn> columns = grouping->columns;
   std::erase_if(columns, [&](const GroupColumn& group) {
     return !GroupScope::can_select_by(stored, analysis.columns[group.index]);

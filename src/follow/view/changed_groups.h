@@ -14,7 +14,7 @@ namespace headgate {
 /// Every group that may have changed, and perhaps some more.
 struct ChangedGroups {
   GroupScope scope;
-  /// The view's query for just these groups; empty if there are none.
+  /// The view's query for just these groups, tallied if it can be; empty if there are none.
   std::string sql;
 };
 
@@ -30,8 +30,12 @@ struct InputChanges {
 void show_only(const Home& home, Session& session, const Table& table,
                const std::vector<FileRows>& rows);
 
+/// Whether so much has changed that recomputing all groups is quicker.
+[[nodiscard]] Result<bool> is_large(const Home& home, const ViewAnalysis& analysis,
+                                    const InputChanges& changes);
+
 /// Runs the view's query with the changed rows in place of each input in turn. Nothing if the query
-/// is not grouped, or too much has changed for this to pay. A failure with Errc::bad_input says
+/// is not grouped, or too many groups have changed. A failure with Errc::bad_input says
 /// nothing of the whole query, which does not meet the same rows.
 [[nodiscard]] Result<std::optional<ChangedGroups>> find_changed_groups(
     const Home& home, const View& view, const ViewAnalysis& analysis, const Contract& stored,

@@ -106,6 +106,7 @@ bool follows_commits(const View& view) {
 }
 
 Result<std::optional<Definition>> find_view_definition(Catalog& catalog, const TableName& name) {
+  if (auto usual = HG_TRY(find_definition(catalog, view_kind_name, name.brief()))) return usual;
   for (Definition& definition : HG_TRY(list_definitions(catalog, view_kind_name))) {
     if (TableName::parse(definition.name) == name) return std::move(definition);
   }

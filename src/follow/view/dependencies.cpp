@@ -8,6 +8,7 @@
 
 #include "follow/view/analysis.h"
 #include "follow/view/definition.h"
+#include "follow/view/progress.h"
 
 namespace headgate {
 
@@ -16,7 +17,7 @@ class ViewGraph::Walk {
  public:
   explicit Walk(const ViewGraph& graph) : graph_(graph) {}
 
-  void visit(const TableName& name, const std::function<bool(const TableName&)>& wanted = {}) {
+  void visit(const TableName& name) {
     const auto inputs = graph_.inputs_.find(name);
     if (inputs == graph_.inputs_.end()) return;
     if (const auto again = std::ranges::find(path_, name); again != path_.end() && cycle.empty()) {
@@ -25,9 +26,7 @@ class ViewGraph::Walk {
     }
     if (!seen_.insert(name).second) return;
     path_.push_back(name);
-    for (const TableName& input : inputs->second) {
-      if (!wanted || wanted(input)) visit(input, wanted);
-    }
+    for (const TableName& input : inputs->second) visit(input);
     path_.pop_back();
     order.push_back(name);
   }
@@ -72,14 +71,6 @@ Result<std::vector<TableName>> ViewGraph::add(const Home& home, std::span<const 
   std::erase_if(walk.order, [&](const TableName& name) {
     return !std::ranges::contains(views, name, &View::name);
   });
-  return std::move(walk.order);
-}
-
-std::vector<TableName> ViewGraph::upstream_of(
-    const TableName& view, const std::function<bool(const TableName&)>& wanted) const {
-  Walk walk(*this);
-  walk.visit(view, [&](const TableName& name) { return inputs_.contains(name) && wanted(name); });
-  std::erase(walk.order, view);
   return std::move(walk.order);
 }
 

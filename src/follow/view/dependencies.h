@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <span>
 #include <vector>
@@ -22,11 +21,7 @@ class ViewGraph {
 
   /// All views, each after those that it reads.
   [[nodiscard]] std::vector<TableName> in_order() const;
-  /// The views that `view` reads, directly or through others, each after those that it reads. It
-  /// neither lists nor looks past one that is not `wanted`.
-  [[nodiscard]] std::vector<TableName> upstream_of(
-      const TableName& view, const std::function<bool(const TableName&)>& wanted) const;
-  /// The views that read `table`, in the same way and order.
+  /// The views that read `table`, directly or through others, in the same order.
   [[nodiscard]] std::vector<TableName> readers_of(const TableName& table) const;
 
  private:

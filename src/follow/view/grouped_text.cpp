@@ -49,6 +49,10 @@ std::optional<GroupedText> GroupedText::cut(std::string_view sql) {
 
 // Any part may end in a comment, so each has a line of its own.
 
+std::string GroupedText::with_columns(std::string_view more_columns) const {
+  return all_groups(more_columns) + rest_ + '\n';
+}
+
 std::string GroupedText::all_groups(std::string_view more_columns) const {
   return fmt::format("{}\n{}\n{}\nWHERE {}\n{}\n", select_, more_columns, from_,
                      where_.empty() ? "true" : where_, group_by_);

@@ -14,7 +14,9 @@ class GroupedText {
   /// Nothing if it is written another way.
   [[nodiscard]] static std::optional<GroupedText> cut(std::string_view sql);
 
-  /// The query with more columns at the end, and without HAVING or ORDER BY.
+  /// The query with more columns at the end. Each begins with a comma.
+  [[nodiscard]] std::string with_columns(std::string_view more_columns) const;
+  /// The same without HAVING or ORDER BY.
   [[nodiscard]] std::string all_groups(std::string_view more_columns) const;
   /// The query over only the rows that meet `condition`.
   [[nodiscard]] std::string over_rows(std::string_view condition) const;

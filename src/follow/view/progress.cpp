@@ -6,6 +6,7 @@
 #include "catalog/cursors.h"
 #include "catalog/states.h"
 #include "follow/view/definition.h"
+#include "follow/view/tallies.h"
 #include "table/changes.h"
 #include "value/json_builder.h"
 #include "work/settings.h"
@@ -47,6 +48,7 @@ Status ViewProgress::write(Transaction& transaction, const TableName& view) {
     return fail(Errc::conflict, "the view was refreshed or changed meanwhile. Try again.");
   }
   HG_TRY(remove_cursors(transaction, owner));
+  if (!commit) HG_TRY(Tallies{.drops_others = true}.store(transaction, view));
   std::vector<Json> tables;
   for (const NamedTable& input : inputs) {
     tables.push_back(Json::object({{"id", input.id}, {"name", input.name.full()}}));

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "follow/view/analysis.h"
 #include "follow/view/definition.h"
 #include "follow/view/dependencies.h"
+#include "follow/view/shaping.h"
 #include "follow/view/view_job.h"
 
 namespace headgate {

@@ -152,7 +152,8 @@ std::vector<GroupColumn> group_columns(const JsonNode& select, const FunctionKin
   return columns;
 }
 
-std::optional<Grouping> find_grouping(const JsonNode& select, const FunctionKinds& kinds) {
+std::optional<Grouping> find_grouping(std::string_view sql, const JsonNode& select,
+                                      const FunctionKinds& kinds) {
   if (word(select, "type") != "select_node" || !is_grouped(select) ||
       parts(select, "group_sets").size() > 1 || crosses_groups(select, kinds)) {
     return {};
@@ -165,7 +166,7 @@ std::optional<Grouping> find_grouping(const JsonNode& select, const FunctionKind
   return Grouping{.columns = std::move(columns),
                   .table_count = sources.tables.size(),
                   .optional_tables = std::move(sources.optional_tables),
-                  .folding = find_folding(select, places)};
+                  .folding = find_folding(sql, select, places)};
 }
 
 /// Adds the name of each table under `node`, as SQL, unless one of `hidden` stands for it.
@@ -229,7 +230,7 @@ Result<QueryTraits> read_traits(Session& session, const std::string& sql) {
                        return word(node, "table_name").contains('$');
                      })};
   if (!traits.is_volatile && !traits.reads_side_tables) {
-    traits.grouping = find_grouping(*query, *kinds);
+    traits.grouping = find_grouping(sql, *query, *kinds);
   }
   return traits;
 }

@@ -145,33 +145,35 @@ Digest Revision::digest_of(const Batch& records, FileKind kind, std::size_t row)
   return hash_block(bytes_);
 }
 
-Status Revision::read_result(Session& session, std::string_view sql) {
+Status Revision::read_result(const std::function<Status(ResultWriter&)>& query) {
   std::string lines;
   const auto writer = json_lines_writer([&](std::string_view more) {
     lines += more;
     return lines.size() < lines_bytes_max ? Status() : take_lines(std::exchange(lines, {}));
   });
-  HG_TRY(session.run(sql, *writer));
+  HG_TRY(query(*writer));
   return lines.empty() ? Status() : take_lines(std::move(lines));
 }
 
 Status Revision::take_lines(std::string lines) {
   const auto input = memory_input(std::move(lines));
-  const auto sink = [&](std::size_t, Decoded& decoded) -> Status {
-    if (erased_) {
-      erased_->remove_rows(decoded);
-      erased_->remove_rejects(decoded.rejects, Layout());
-    }
-    HG_TRY(keep_new(decoded.rows, FileKind::data));
-    HG_TRY(keep_new(decoded.rejects, FileKind::rejects));
-    decoded.tombstones.clear();
-    if (decoded.record_count() == 0) return {};
-    decoded.stamp(load_.id, load_.time);
-    rejects_.add(decoded.rejects);
-    return write_decoded(writer_, decoded);
-  };
+  const auto sink = [&](std::size_t, Decoded& decoded) { return take(decoded); };
   HG_TRY(decode(*table_.contract, *input, {.format = FileFormat::json}, sink));
   return {};
+}
+
+Status Revision::take(Decoded& decoded) {
+  if (erased_) {
+    erased_->remove_rows(decoded);
+    erased_->remove_rejects(decoded.rejects, Layout());
+  }
+  HG_TRY(keep_new(decoded.rows, FileKind::data));
+  HG_TRY(keep_new(decoded.rejects, FileKind::rejects));
+  decoded.tombstones.clear();
+  if (decoded.record_count() == 0) return {};
+  decoded.stamp(load_.id, load_.time);
+  rejects_.add(decoded.rejects);
+  return write_decoded(writer_, decoded);
 }
 
 /// Also numbers those that it keeps.
@@ -189,9 +191,11 @@ Status Revision::keep_new(Batch& records, FileKind kind) {
       }
     }
     fresh.push_back(row);
-    const auto number = static_cast<std::int64_t>(++load_.read);
-    column_of(records, Lineage::line).integers[row] = number;
-    column_of(records, Lineage::ordinal).integers[row] = number;
+    ++load_.read;
+    for (const Lineage place : {Lineage::line, Lineage::ordinal}) {
+      column_of(records, place).present[row] = 1;
+      column_of(records, place).integers[row] = static_cast<std::int64_t>(load_.read);
+    }
   }
   records.keep(fresh);
   return fresh.empty() ? Status() : reserve_load();

@@ -16,7 +16,7 @@
 #include "follow/view/view.h"
 #include "load/erased_keys.h"
 #include "load/reject_tally.h"
-#include "query/session.h"
+#include "query/result_writer.h"
 #include "table/changes.h"
 #include "table/table_writer.h"
 
@@ -29,12 +29,16 @@ class Revision {
   /// All three must outlive it.
   Revision(const Home& home, const Table& table, const Pin& pin, std::size_t workers);
 
+  [[nodiscard]] const Table& table() const { return table_; }
+
   /// Reads what the view has now: all of it, or what is in `scope`. Call it once, first.
   [[nodiscard]] Status read_stored(const GroupScope* scope);
   /// The rows that it read. Nothing if they may not be all that the query last gave there.
   [[nodiscard]] std::optional<std::vector<FileRows>> stored_rows() const;
-  /// Holds the query's rows to the contract and compares them.
-  [[nodiscard]] Status read_result(Session& session, std::string_view sql);
+  /// Holds the rows that `query` writes to the contract, and compares them.
+  [[nodiscard]] Status read_result(const std::function<Status(ResultWriter&)>& query);
+  /// Compares some rows of the result that have met the contract. It changes them.
+  [[nodiscard]] Status take(Decoded& decoded);
 
   /// Commits the difference as one load, together with what `on_commit` does, and fills in the
   /// counts of `refresh`. With no difference there is no load. Fails with Errc::conflict if the

@@ -23,21 +23,29 @@ bool GroupScope::can_select_by(const Contract& stored, const ResultColumn& colum
 
 Status GroupScope::add(const Contract& stored, const ResultColumn& column,
                        const std::vector<std::string>& values) {
-  Choice choice{.column = stored.find_field(column.name).value_or(0),
-                .reader = HG_TRY(contract_for({column}, {}))};
+  const auto reader = HG_TRY(contract_for({column}, {}));
   std::vector<std::string> records;
   records.reserve(values.size());
   for (const std::string& value : values) {
     records.push_back(Json::object({{column.name, Json::raw(value)}}).text());
   }
-  Decoded decoded(*choice.reader);
-  HG_TRY(reread(*choice.reader, {}, std::vector<std::string_view>(records.begin(), records.end()),
-                decoded));
+  Decoded decoded(*reader);
+  HG_TRY(
+      reread(*reader, {}, std::vector<std::string_view>(records.begin(), records.end()), decoded));
   if (decoded.rejects.size() > 0) return fail(Errc::bad_input, "a group cannot be stored.");
-  for (std::size_t row = 0; row < decoded.rows.size(); ++row) {
-    std::string bytes;
-    append_value_bytes(bytes, decoded.rows.columns.front(), row);
-    choice.values.insert(std::move(bytes));
+  return add(stored, column, {&decoded.rows.columns.front()});
+}
+
+Status GroupScope::add(const Contract& stored, const ResultColumn& column,
+                       std::initializer_list<const ColumnValues*> values) {
+  Choice choice{.column = stored.find_field(column.name).value_or(0),
+                .reader = HG_TRY(contract_for({column}, {}))};
+  for (const ColumnValues* some : values) {
+    for (std::size_t row = 0; row < some->size(); ++row) {
+      std::string bytes;
+      append_value_bytes(bytes, *some, row);
+      choice.values.insert(std::move(bytes));
+    }
   }
   choices_.push_back(std::move(choice));
   return {};

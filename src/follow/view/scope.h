@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <span>
@@ -16,8 +17,7 @@
 
 namespace headgate {
 
-/// Some of a view's groups: those in which each of some columns has one of the values listed for
-/// it.
+/// Some of a view's groups: those in which certain columns each have one of their listed values.
 class GroupScope {
  public:
   /// Whether stored values of this result column tell its groups apart exactly as SQL does.
@@ -26,6 +26,10 @@ class GroupScope {
   /// `values` are JSON. Fails with Errc::bad_input if the column cannot hold one.
   [[nodiscard]] Status add(const Contract& stored, const ResultColumn& column,
                            const std::vector<std::string>& values);
+
+  /// The same for values as they are stored.
+  [[nodiscard]] Status add(const Contract& stored, const ResultColumn& column,
+                           std::initializer_list<const ColumnValues*> values);
 
   /// The stored columns that contains() reads.
   [[nodiscard]] std::vector<std::size_t> columns() const;

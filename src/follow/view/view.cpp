@@ -6,10 +6,10 @@
 
 #include "catalog/cursors.h"
 #include "catalog/states.h"
-#include "follow/view/analysis.h"
 #include "follow/view/definition.h"
 #include "follow/view/dependencies.h"
 #include "follow/view/refresh.h"
+#include "follow/view/shaping.h"
 #include "load/drop.h"
 
 namespace headgate {
