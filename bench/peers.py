@@ -11,6 +11,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 from inputs import BAD_VALUE, Input
 
@@ -72,9 +73,9 @@ def run_duckdb_keyed(file: Input, out: Path) -> None:
     )
 
 
-def run_pyarrow(file: Input, out: Path) -> None:
+def read_pyarrow(file: Input) -> Any:
     import pyarrow as pa
-    from pyarrow import csv, parquet
+    from pyarrow import csv
 
     types = {
         "integer": pa.int64(),
@@ -92,12 +93,16 @@ def run_pyarrow(file: Input, out: Path) -> None:
         # It cannot skip a row for its value, so it is told which value to take for null.
         convert.null_values = ["", BAD_VALUE]
     parse = csv.ParseOptions(newlines_in_values=True)
-    parquet.write_table(csv.read_csv(file.path, parse_options=parse, convert_options=convert), out)
+    return csv.read_csv(file.path, parse_options=parse, convert_options=convert)
 
 
-def run_clickhouse(file: Input, out: Path) -> None:
-    import chdb
+def run_pyarrow(file: Input, out: Path) -> None:
+    from pyarrow import parquet
 
+    parquet.write_table(read_pyarrow(file), out)
+
+
+def clickhouse_select(file: Input) -> str:
     types = sql_types(file, 1)
     select = "*"
     if file.variant.quote_all:
@@ -113,10 +118,14 @@ def run_clickhouse(file: Input, out: Path) -> None:
         settings += """, format_csv_null_representation='""'"""
     if file.bad_rows:
         settings += f", input_format_allow_errors_num={file.rows}"
-    chdb.query(
-        f"INSERT INTO FUNCTION file({quoted(out)}, Parquet) SELECT {select}"
-        f" FROM file({quoted(file.path)}, {layout}, $${columns}$$) SETTINGS {settings}"
-    )
+    source = f"file({quoted(file.path)}, {layout}, $${columns}$$)"
+    return f"SELECT {select} FROM {source} SETTINGS {settings}"
+
+
+def run_clickhouse(file: Input, out: Path) -> None:
+    import chdb
+
+    chdb.query(f"INSERT INTO FUNCTION file({quoted(out)}, Parquet) {clickhouse_select(file)}")
 
 
 KEYED = "duckdb-keyed"

@@ -105,10 +105,11 @@ class PostgresServer:
         """For a superuser."""
         return f"postgresql://{USER}:{PASSWORD}@127.0.0.1:{self.port}/{database}"
 
-    def psql(self, url: str, command: str) -> str:
-        """What the command prints, without headings."""
+    def psql(self, url: str, *commands: str) -> str:
+        """What the commands print, without headings. They share a session."""
         options = ["--no-psqlrc", "--quiet", "--tuples-only", "--no-align"]
-        arguments = [str(SERVERS / "bin/psql"), *options, "--command", command, url]
+        options += ["--set=ON_ERROR_STOP=1", *(f"--command={command}" for command in commands)]
+        arguments = [str(SERVERS / "bin/psql"), *options, url]
         return subprocess.check_output(arguments, text=True).strip()
 
     def new_database(self) -> str:
