@@ -113,7 +113,7 @@ class Reader:
 
     def stop_servers(self):
         """Each must still be running, and end well."""
-        self._run("sh", 'for job in $(jobs -p); do kill "$job"; wait "$job"; done')
+        self._run("sh", 'for pid in ${served-}; do kill "$pid"; wait "$pid"; done')
 
     def follow(self, block):
         text = self._swapped(block.text)
@@ -144,7 +144,7 @@ class Reader:
             return self._run("sh", text)
         assert not text[serving.end() :].strip(), "pasted, the next line would race the server"
         listen = "" if "--listen" in serving[1] else f" --listen {self.address}"
-        log = self._run("sh", f"{text[: serving.start()]}{serving[1]}{listen} &")
+        log = self._run("sh", f'{text[: serving.start()]}{serving[1]}{listen} & served+=" $!"')
         with suppress(AssertionError):
             until(lambda: f"://{self.address}" in log.read_text(), WAIT_SECONDS_MAX)
         assert f"://{self.address}" in log.read_text(), f"it does not listen:\n{log.read_text()}"

@@ -87,6 +87,7 @@ def test_a_page_works_as_written(page, tmp_path):
         ("Then:\n\n```text\nheadgate run\n```", "say why it is not run"),
         ("```sh\n: https://unknown.invalid\n```", "no server to stand for"),
         ("```sh\nheadgate serve &\ntrue\n```", "would race"),
+        ("```sh\nheadgate serve &\n```\n\nThen:\n\n```sh\nkill -9 $!\n```", "it failed"),
     ],
 )
 def test_a_wrong_page_fails(text, says, tmp_path):
