@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <iterator>
 #include <map>
 #include <ranges>
@@ -14,22 +15,25 @@
 namespace headgate {
 namespace {
 
-/// Those that the filter allows and that have a load, with the newest first. One page of the
-/// ledger then needs only the first few, however many there are.
+/// The tables that the filter allows, each with a number that none of its loads there exceeds,
+/// greatest first. One page of the ledger then needs only the first few, however many there are.
 Result<std::vector<std::pair<LoadId, NamedTable>>> tables_by_last_load(Catalog& catalog,
                                                                        const LoadFilter& filter) {
-  return catalog.database().all(
-      "SELECT * FROM (SELECT (SELECT id FROM loads WHERE table_id = t.id AND id < $3 ORDER BY id "
-      "DESC LIMIT 1) AS last_load, id, database_name, schema_name, table_name FROM tables AS t "
-      "WHERE dropped IS NULL AND id BETWEEN $1 AND $2) AS named WHERE last_load > 0 ORDER BY 1 "
-      "DESC",
+  auto tables = HG_TRY(catalog.database().all(
+      "SELECT (SELECT max(id) FROM loads WHERE table_id = t.id AND id < $3), rolled, id, "
+      "database_name, schema_name, table_name FROM tables AS t LEFT JOIN (SELECT table_id, "
+      "max(last_load) AS rolled FROM ledger_rolls GROUP BY 1) AS rolls ON table_id = id "
+      "WHERE dropped IS NULL AND id BETWEEN $1 AND $2",
       {filter.table.value_or(0), filter.table.value_or(INT64_MAX),
        filter.before.value_or(INT64_MAX)},
       [](Row& row) {
-        const LoadId last_load = row.integer();
+        const LoadId last_load = std::max({row.integer(), row.integer()});
         return std::pair(last_load,
                          NamedTable{row.integer(), {row.text(), row.text(), row.text()}});
-      });
+      }));
+  std::erase_if(tables, [](const auto& table) { return table.first == 0; });
+  std::ranges::sort(tables, std::greater(), [](const auto& table) { return table.first; });
+  return tables;
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <algorithm>
 #include <functional>
 #include <set>
 
@@ -15,6 +16,7 @@
 #include "catalog/granted.h"
 #include "catalog/ledger_rolls.h"
 #include "cli/listing.h"
+#include "follow/view/view.h"
 
 namespace headgate {
 namespace {
@@ -52,19 +54,22 @@ Result<Exit> run_query(Invocation& call) {
 Result<Exit> run_tables(Invocation& call) {
   const Home home = HG_TRY(call.open_home());
   const auto one_state = HG_TRY(ReadTransaction::begin(home.catalog()));
-  Listing listing = HG_TRY(Listing::begin(call, table_fields({}, {})));
+  const std::vector<View> views = HG_TRY(list_views(home.catalog()));
+  Listing listing = HG_TRY(Listing::begin(call, table_fields({}, {}, false)));
   for (const Table& table : HG_TRY(call.tables(home))) {
-    HG_TRY(listing.add(table_fields(table, HG_TRY(read_snapshot(home.catalog(), table.id)))));
+    const bool is_view = std::ranges::contains(views, table.name, &View::name);
+    HG_TRY(
+        listing.add(table_fields(table, HG_TRY(read_snapshot(home.catalog(), table.id)), is_view)));
   }
   HG_TRY(listing.end());
   return Exit::ok;
 }
 
-/// Reads a stretch of the ledger at a time, so that neither is all of it in memory, nor does a slow
+/// Reads a page of the ledger at a time, so that neither is all of it in memory, nor does a slow
 /// reader of the output keep a transaction open.
-Status visit_loads(Catalog& catalog, LoadFilter filter, const Caller& caller,
+Status visit_loads(Catalog& catalog, const LoadFilter& filter, const Caller& caller,
                    const LoadVisitor& visit) {
-  constexpr LoadId stretch = 10'000;
+  constexpr std::size_t page_size = 4096;
   if (filter.last) {
     for (const LoadRecord& load : HG_TRY(list_loads(catalog, filter, caller))) HG_TRY(visit(load));
     return {};
@@ -73,18 +78,19 @@ Status visit_loads(Catalog& catalog, LoadFilter filter, const Caller& caller,
   for (const NamedTable& table : HG_TRY(list_table_names(catalog))) {
     if (caller.sees(table.name)) seen.insert(table.id);
   }
-  const auto newest = HG_TRY(list_loads(catalog, {.table = filter.table, .last = 1}));
-  for (LoadId after = 0; !newest.empty() && after < newest.front().id; after += stretch) {
-    filter.before = after + stretch + 1;
-    std::vector<LoadRecord> loads;
+  for (LoadId after = 0;;) {
+    std::vector<LoadRecord> page;
     const auto keep = [&](const LoadRecord& load) {
-      if (caller.is_admin() || seen.contains(load.table)) loads.push_back(load);
-      return Status();
+      page.push_back(load);
+      return page.size() < page_size ? Status() : fail(Errc::cancelled, "the page is full.");
     };
-    HG_TRY(for_each_load(catalog, filter, keep, after));
-    for (const LoadRecord& load : loads) HG_TRY(visit(load));
+    const Status read = for_each_load(catalog, filter, keep, after);
+    for (const LoadRecord& load : page) {
+      if (caller.is_admin() || seen.contains(load.table)) HG_TRY(visit(load));
+    }
+    if (page.size() < page_size) return read;
+    after = page.back().id;
   }
-  return {};
 }
 
 Fields listed_load_fields(LoadRecord load) {

@@ -20,15 +20,6 @@
 namespace headgate {
 namespace {
 
-/// A child table takes no files, and a view seldom does.
-Result<Fields> fields_with_kind(Catalog& catalog, const Table& table, bool is_view) {
-  Fields fields = table_fields(table, HG_TRY(read_snapshot(catalog, table.id)));
-  fields.emplace_back("kind", text_cell(table.contract->is_child ? "child"
-                                        : is_view                ? "view"
-                                                                 : "table"));
-  return fields;
-}
-
 Result<Reply> list_visible_tables(Request& request) {
   const std::optional<std::string> word = request.query("right");
   const std::optional<Right> right = word ? right_named(*word) : std::nullopt;
@@ -42,8 +33,8 @@ Result<Reply> list_visible_tables(Request& request) {
     if (!request.caller().sees(name)) continue;
     if (right && !request.caller().may(*right, name)) continue;
     const bool is_view = std::ranges::contains(views, name, &View::name);
-    lines.push_back(
-        to_json(HG_TRY(fields_with_kind(catalog, HG_TRY(get_table(catalog, id)), is_view))));
+    lines.push_back(to_json(
+        table_fields(HG_TRY(get_table(catalog, id)), HG_TRY(read_snapshot(catalog, id)), is_view)));
   }
   return lines_reply(lines);
 }
@@ -98,7 +89,7 @@ Result<Reply> show_table(Request& request) {
     if (caller.may(right, table.name)) rights.emplace_back(name_of(right));
   }
   const bool is_view = HG_TRY(find_view(catalog, table.name)).has_value();
-  Fields fields = HG_TRY(fields_with_kind(catalog, table, is_view));
+  Fields fields = table_fields(table, HG_TRY(read_snapshot(catalog, table.id)), is_view);
   fields.insert(fields.end(),
                 {{"contract", json_cell(table.contract->text)},
                  {"fields", json_cell(Json(HG_TRY(columns_of(*table.contract))).text())},

@@ -76,7 +76,8 @@ std::vector<Json> to_json(const std::vector<RejectGroup>& groups) {
   return list;
 }
 
-Fields table_fields(const Table& table, const Snapshot& snapshot) {
+Fields table_fields(const Table& table, const Snapshot& snapshot, bool is_view) {
+  const bool is_child = table.contract && table.contract->is_child;
   std::vector<std::string> key;
   if (table.contract) {
     for (const std::size_t column : table.contract->primary_key) {
@@ -97,7 +98,10 @@ Fields table_fields(const Table& table, const Snapshot& snapshot) {
           {"version", number_cell(table.contract_version)},
           {"files", number_cell(snapshot.files.size())},
           {"bytes", number_cell(bytes)},
-          {"index_bytes", number_cell(index_bytes)}};
+          {"index_bytes", number_cell(index_bytes)},
+          {"kind", text_cell(is_child  ? "child"
+                             : is_view ? "view"
+                                       : "table")}};
 }
 
 Fields alter_fields(const Table& table, const AlterReport& report) {

@@ -31,7 +31,7 @@ struct UndoReport;
 [[nodiscard]] Fields reject_fields(const Reject& reject);
 [[nodiscard]] std::vector<Json> to_json(const std::vector<RejectGroup>& groups);
 
-[[nodiscard]] Fields table_fields(const Table& table, const Snapshot& snapshot);
+[[nodiscard]] Fields table_fields(const Table& table, const Snapshot& snapshot, bool is_view);
 [[nodiscard]] Fields alter_fields(const Table& table, const AlterReport& report);
 
 [[nodiscard]] Fields new_token_fields(const NewToken& made);

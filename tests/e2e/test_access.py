@@ -80,6 +80,7 @@ def test_the_last_loads_of_an_application_are_those_of_its_tables(hg, server):
     seen = [1, 3, 4, 6, 7]
     for last in (1, 3, 9):
         assert [load["load"] for load in app.json("loads", "--last", last)] == seen[-last:]
+    assert [load["load"] for load in app.json("loads")] == seen
     page = server.get("/v1/loads?limit=2&before=6", token=app.env["HEADGATE_TOKEN"]).rows
     assert [load["load"] for load in page] == [4, 3]
 
