@@ -1,14 +1,14 @@
 """Queries over the PostgreSQL endpoint beside PostgreSQL itself, through the same psql."""
 
-import json
 import os
 import re
 import subprocess
 import sys
 from pathlib import Path
 
-from harness import TABLE, Bench, expect, print_table, progress
+from harness import TABLE, Bench, expect, progress
 from inputs import Input
+from server import serving_home
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests/e2e/peers"))
 from loopback import SERVERS
@@ -46,19 +46,16 @@ def fill(bench: Bench, postgres: PostgresServer, file: Input) -> str:
 def compare(bench: Bench, ours: str, theirs: str, out: Path, rows: int) -> None:
     fetched = min(rows, FETCHED_ROWS)
     queries = {
-        f"group {rows:,} rows": GROUPED,
-        f"fetch {fetched:,} rows": f"SELECT * FROM {TABLE} WHERE trip_id < {fetched}",
-        "fetch one row by its key": f"SELECT * FROM {TABLE} WHERE trip_id = 7",
+        f"group {rows:,} rows": (GROUPED, 10),
+        f"fetch {fetched:,} rows": (f"SELECT * FROM {TABLE} WHERE trip_id < {fetched}", 1),
+        "fetch one row by its key": (f"SELECT * FROM {TABLE} WHERE trip_id = 7", None),
     }
-    table = []
     os.sync()
-    for name, sql in queries.items():
+    for name, (sql, target) in queries.items():
         our_time, our_rows = time_query(ours, sql, bench.repeats, out)
         their_time, their_rows = time_query(theirs, sql, bench.repeats, out)
         expect(f"{name}: the same rows from both", bool(our_rows) and our_rows == their_rows, True)
-        times = {"Headgate s": f"{our_time:.4f}", "PostgreSQL s": f"{their_time:.4f}"}
-        table.append({"Query": name, **times, "Ratio": f"{their_time / our_time:.2f}"})
-    print_table("SQL clients", table)
+        bench.score.faster(name, our_time, "PostgreSQL", their_time, target)
 
 
 def report(bench: Bench) -> None:
@@ -67,18 +64,9 @@ def report(bench: Bench) -> None:
     try:
         theirs = fill(bench, postgres, file)
         with bench.scratch() as folder:
-            home = folder / "home"
-            bench.load(home, file)
-            (made,) = bench.run("token", "create", "admin", "--home", home, "--json").lines
-            places = ["--listen=127.0.0.1:0", "--pg-listen=127.0.0.1:0", f"--home={home}"]
-            command = [str(bench.binary), "serve", *places, "--json"]
-            with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
-                try:
-                    assert server.stdout
-                    url = json.loads(server.stdout.readline())["pg_url"]
-                    ours = f"{url}/local?user=admin&password={made['token']}"
-                    compare(bench, ours, theirs, folder / "rows", file.rows)
-                finally:
-                    server.terminate()
+            bench.load(folder / "home", file)
+            with serving_home(bench, folder / "home", "--pg-listen=127.0.0.1:0") as server:
+                ours = f"{server.pg_url}/local?user=admin&password={server.token}"
+                compare(bench, ours, theirs, folder / "rows", file.rows)
     finally:
         postgres.close()

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "query/limits.h"
+#include "query/live_rows.h"
 #include "query/memory_budget.h"
 #include "query/planning_guard.h"
 #include "query/sql_text.h"
@@ -61,6 +62,7 @@ struct DuckDb::Handles {
   std::string spill = spill_folder();
   MemoryBudget budget;
   Supplies supplies;
+  LiveRows live_rows;
   duck::Owned<duck::Database, duck::close> database;
   duck::Owned<duck::Connection, duck::disconnect> connection;
   Appearance common;
@@ -111,6 +113,7 @@ Result<std::unique_ptr<DuckDb>> DuckDb::open(const DuckDbOptions& options) {
   handles.connection.reset(connection);
 
   HG_TRY(handles.supplies.serve(connection));
+  HG_TRY(handles.live_rows.serve(connection));
   HG_TRY(db->execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'"));
   handles.common = handles.present_appearance();
   HG_TRY(db->execute("SET GLOBAL arrow_lossless_conversion = true"));
@@ -204,6 +207,10 @@ bool DuckDb::is_fit() const {
 
 Supplies& DuckDb::supplies() {
   return handles_->supplies;
+}
+
+LiveRows& DuckDb::live_rows() {
+  return handles_->live_rows;
 }
 
 MemoryBudget& DuckDb::budget() {

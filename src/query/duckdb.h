@@ -15,6 +15,7 @@ struct Appearance;
 struct Script;
 }  // namespace duck
 class DuckStatement;
+class LiveRows;
 class Supplies;
 struct MemoryBudget;
 
@@ -49,6 +50,7 @@ class DuckDb {
   [[nodiscard]] bool is_fit() const;
 
   [[nodiscard]] Supplies& supplies();
+  [[nodiscard]] LiveRows& live_rows();
   [[nodiscard]] MemoryBudget& budget();
 
  private:

@@ -150,6 +150,16 @@ using Deleter = void (*)(void*);
   F(void, vector_ensure_validity_writable, Vector*) \
   F(void, vector_reference_vector, Vector*, Vector*) \
   F(void, unsafe_vector_assign_string_element_len, Vector*, Index, const char*, Index) \
+  F(Function*, create_scalar_function) \
+  F(void, destroy_scalar_function, Function**) \
+  F(void, scalar_function_set_name, Function*, const char*) \
+  F(void, scalar_function_add_parameter, Function*, Type*) \
+  F(void, scalar_function_set_return_type, Function*, Type*) \
+  F(void, scalar_function_set_extra_info, Function*, void*, Deleter) \
+  F(void, scalar_function_set_function, Function*, void (*)(Info*, Chunk*, Vector*)) \
+  F(State, register_scalar_function, Connection*, Function*) \
+  F(void*, scalar_function_get_extra_info, Info*) \
+  F(void, scalar_function_set_error, Info*, const char*) \
   F(Function*, create_table_function) \
   F(void, destroy_table_function, Function**) \
   F(void, table_function_set_name, Function*, const char*) \

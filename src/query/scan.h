@@ -41,8 +41,8 @@ class PlainFolder {
 /// Writes the SQL that reads a snapshot's Parquet files. It works only in `db`.
 class Scanner {
  public:
-  /// `moment` is that at which the snapshot stands. It keeps deletes in variables
-  /// named for `label`, which replace those of an earlier Scanner with that label.
+  /// `moment` is that at which the snapshot stands. Its deletes replace those of an
+  /// earlier select() with that `label`.
   Scanner(const Home& home, const PlainFolder& folder, DuckDb& db, Moment moment,
           std::string label);
 
@@ -54,6 +54,7 @@ class Scanner {
  private:
   using Files = std::vector<const FileRecord*>;
 
+  /// A SELECT of a constant and then each column, as `field_` and its id.
   [[nodiscard]] std::string read_files(const Files& files,
                                        std::span<const ScanColumn> columns) const;
   [[nodiscard]] Result<std::string> is_live(const Files& files, CommitId commit);
@@ -63,7 +64,6 @@ class Scanner {
   DuckDb& db_;
   Moment moment_;
   std::string label_;
-  int bitmap_count_ = 0;
 };
 
 }  // namespace headgate
