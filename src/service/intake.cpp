@@ -21,26 +21,23 @@ constexpr std::size_t waiting_max = 4000;
 constexpr std::size_t threads_max = 4096;
 
 /// Frees a key that has expired, and refuses one that stands for other bytes.
-Status check_key(const Home& home, const Delivery& delivery) {
+Status check_key(const Home& home, const Delivery& delivery, const LoadRecord& earlier) {
   const Arrival& arrival = delivery.arrival;
-  auto earlier = HG_TRY(last_landed(
-      home.catalog(), {.table = delivery.table, .source = arrival.source, .path = arrival.path}));
-  if (!earlier) return {};
-  if (earlier->arrived < home.clock().now() - idempotency_key_lifetime) {
+  if (earlier.arrived < home.clock().now() - idempotency_key_lifetime) {
     Transaction transaction = HG_TRY(Transaction::begin(home.catalog(), Durability::unsynced));
-    LoadRecord expired = HG_TRY(get_load(home.catalog(), earlier->id));
+    LoadRecord expired = HG_TRY(get_load(home.catalog(), earlier.id));
     expired.path.clear();
     HG_TRY(put_load(transaction, expired));
     return transaction.commit();
   }
-  if (earlier->bytes == delivery.bytes &&
-      earlier->hash == HG_TRY(hash_input(*HG_TRY(arrival.open()), 1))) {
+  if (earlier.bytes == delivery.bytes &&
+      earlier.hash == HG_TRY(hash_input(*HG_TRY(arrival.open()), 1))) {
     return {};
   }
   return fail(Errc::refused,
               fmt::format("this Idempotency-Key was used for other bytes, in load {}. Nothing was "
                           "loaded; give new records a new key.",
-                          earlier->id));
+                          earlier.id));
 }
 
 }  // namespace
@@ -96,6 +93,23 @@ void Intake::work(Lane lane) {
   }
 }
 
+/// What has landed under each parcel's key. It ends before a key that comes again, which is judged
+/// once its first use has been settled.
+Result<std::vector<std::optional<LoadRecord>>> Intake::earlier_uses(
+    const Home& home, std::span<const Parcel> parcels) {
+  const auto reading = HG_TRY(ReadTransaction::begin(home.catalog()));
+  std::vector<std::optional<LoadRecord>> uses;
+  std::set<std::string_view> keys;
+  for (const auto& [delivery, receipt] : parcels) {
+    const Arrival& arrival = delivery.arrival;
+    if (delivery.has_key && !keys.insert(arrival.path).second) break;
+    const FileIdentity file{
+        .table = delivery.table, .source = arrival.source, .path = arrival.path};
+    uses.push_back(delivery.has_key ? HG_TRY(last_landed(home.catalog(), file)) : std::nullopt);
+  }
+  return uses;
+}
+
 /// Takes the receipt of each parcel that it settles, and succeeds only if that is all.
 Status Intake::load_parcels(const Lane& lane, std::span<Parcel> parcels) {
   const auto home = HG_TRY(homes_.borrow());
@@ -106,19 +120,19 @@ Status Intake::load_parcels(const Lane& lane, std::span<Parcel> parcels) {
                             .yields = lane.is_large,
                             .on_warning = log_line};
   while (!parcels.empty()) {
+    const std::vector<std::optional<LoadRecord>> uses = HG_TRY(earlier_uses(*home, parcels));
     std::vector<Arrival> arrivals;
     std::vector<Parcel*> taken;
-    std::set<std::string> keys;
-    for (; !parcels.empty(); parcels = parcels.subspan(1)) {
-      auto& [delivery, receipt] = parcels.front();
-      // A key that comes again is judged once its first use has been settled.
-      if (delivery.has_key && !keys.insert(delivery.arrival.path).second) break;
-      if (const Status fit = delivery.has_key ? check_key(*home, delivery) : Status(); !fit) {
-        std::exchange(receipt, nullptr)(nullptr, std::unexpected(fit.error()));
+    for (const std::optional<LoadRecord>& earlier : uses) {
+      Parcel& parcel = parcels.front();
+      parcels = parcels.subspan(1);
+      if (const Status fit = earlier ? check_key(*home, parcel.delivery, *earlier) : Status();
+          !fit) {
+        std::exchange(parcel.receipt, nullptr)(nullptr, std::unexpected(fit.error()));
         continue;
       }
-      arrivals.push_back(std::move(delivery.arrival));
-      taken.push_back(&parcels.front());
+      arrivals.push_back(std::move(parcel.delivery.arrival));
+      taken.push_back(&parcel);
     }
     auto next = taken.begin();
     HG_TRY(load(*home, lane.table, arrivals, options, [&](const LoadOutcome& outcome) {

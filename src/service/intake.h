@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <stop_token>
 #include <vector>
@@ -60,6 +61,8 @@ class Intake {
   };
 
   void work(Lane lane);
+  [[nodiscard]] static Result<std::vector<std::optional<LoadRecord>>> earlier_uses(
+      const Home& home, std::span<const Parcel> parcels);
   [[nodiscard]] Status load_parcels(const Lane& lane, std::span<Parcel> parcels);
   void compact_soon(TableId table);
 
