@@ -89,15 +89,21 @@ enum class End : std::uint8_t { oldest, newest };
 Result<std::vector<LoadRecord>> select_unrolled(Catalog& catalog, const LoadFilter& filter,
                                                 LoadId after, End end, std::size_t count) {
   // Each combination has a text of its own, so that it can use its index.
-  const std::string_view tables = filter.table    ? "table_id = $1"
-                                  : filter.status ? "table_id IN (SELECT id FROM tables)"
-                                                  : "1 = 1";
+  const bool is_rare =
+      !filter.table && filter.status.value_or(LoadStatus::loaded) != LoadStatus::loaded;
+  const std::string_view tables = filter.table ? "table_id = $1"
+                                  : is_rare    ? "table_id IN (SELECT id FROM tables)"
+                                               : "1 = 1";
+  // Given both ends of a range, SQLite would prefer the index by number to the one by status.
+  const std::string_view rest = !filter.status       ? "id < $4 AND id > $7"
+                                : end == End::newest ? "status = $2 AND id < $4 AND id + 0 > $7"
+                                                     : "status = $2 AND id + 0 < $4 AND id > $7";
   return select_loads(
       catalog,
-      fmt::format("{} {} AND source = coalesce($3, source) AND id < $4 AND id > $7 AND "
+      fmt::format("{} AND {} AND source = coalesce($3, source) AND "
                   "($6 = '' OR replace(lower(file_name), lower($6), '') <> lower(file_name)) "
-                  "ORDER BY id {} LIMIT $5",
-                  tables, filter.status ? "AND status = $2" : "", end == End::newest ? "DESC" : ""),
+                  "ORDER BY {} {} LIMIT $5",
+                  tables, rest, is_rare ? "id + 0" : "id", end == End::newest ? "DESC" : ""),
       {filter.table, filter.status.transform([](LoadStatus status) { return name_of(status); }),
        filter.source, filter.before.value_or(no_limit), count, filter.file, after});
 }

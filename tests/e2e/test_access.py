@@ -1,5 +1,8 @@
 """Tokens, grants and the audit log, and commands that run on a server through --url."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 from orders import ANY_TOTAL, keyed
 from serving import until
@@ -83,6 +86,23 @@ def test_the_last_loads_of_an_application_are_those_of_its_tables(hg, server):
     assert [load["load"] for load in app.json("loads")] == seen
     page = server.get("/v1/loads?limit=2&before=6", token=app.env["HEADGATE_TOKEN"]).rows
     assert [load["load"] for load in page] == [4, 3]
+
+
+def test_an_application_sees_a_table_whose_loads_are_all_in_rolls(hg, serve):
+    hg.load("old", "-", "--format", "csv", contract=keyed(), stdin="id\n")
+    with closing(sqlite3.connect(hg.home / "catalog.sqlite")) as catalog, catalog:
+        catalog.execute("UPDATE loads SET arrived_at = 1")
+        catalog.execute("UPDATE commits SET made_at = 1")
+        entry = catalog.execute("SELECT * FROM loads").fetchone()
+        copies = [(number, *entry[1:]) for number in range(2, 1025)]
+        catalog.executemany(f"INSERT INTO loads VALUES ({', '.join('?' * len(entry))})", copies)
+        catalog.execute("UPDATE counters SET value = 1024 WHERE name = 'load'")
+    hg.run("compact")
+    with closing(sqlite3.connect(hg.home / "catalog.sqlite")) as catalog:
+        assert catalog.execute("SELECT count(*) FROM loads").fetchone() == (0,)
+    server = serve()
+    page = server.get("/v1/loads?limit=2", token=server.token("app", read="old")).rows
+    assert [load["load"] for load in page] == [1024, 1023]
 
 
 def test_remote_commands_print_what_local_ones_do(hg, admin):
