@@ -28,7 +28,7 @@ headgate_folder(decode USES contract storage
 headgate_folder(infer USES decode)
 headgate_folder(catalog USES contract storage LIBRARIES absl::strings system::sqlite3 system::zstd roaring::roaring)
 headgate_folder(table USES catalog
-  LIBRARIES Snappy::snappy hwy::hwy system::thrift)
+  LIBRARIES Snappy::snappy absl::strings hwy::hwy system::thrift)
 headgate_module(table parquet/parquet_reader Parquet::parquet_shared)
 # These are plain loops that the compiler must turn into vector instructions.
 set_source_files_properties(table/keys/index_writer.cpp table/keys/key_encoder.cpp
@@ -45,7 +45,7 @@ headgate_folder(load USES query LIBRARIES nlohmann_json::nlohmann_json)
 headgate_folder(work USES load LIBRARIES absl::strings absl::time)
 headgate_folder(source USES work LIBRARIES system::curl system::rdkafka system::ssh)
 headgate_folder(follow USES source LIBRARIES absl::strings)
-headgate_folder(snowflake_sql USES follow)
+headgate_folder(snowflake_sql USES follow LIBRARIES absl::strings)
 headgate_folder(cqube USES follow)
 headgate_folder(service USES cqube infer snowflake_sql LIBRARIES absl::strings yaml-cpp::yaml-cpp)
 include(${PROJECT_SOURCE_DIR}/cmake/console.cmake)
