@@ -6,7 +6,7 @@
 
 #include "catalog/commits.h"
 #include "catalog/snapshot.h"
-#include "follow/destination/destination.h"
+#include "follow/destination/copies.h"
 #include "follow/iceberg/publisher.h"
 #include "follow/view/erasure.h"
 #include "follow/view/view.h"
@@ -28,13 +28,7 @@ Status list_copies(Catalog& catalog, CommitId start, std::vector<std::string>& u
     unreached.push_back(fmt::format(
         "The table {}, which was a view. Erase the key there, or drop it.", former.brief()));
   }
-  for (const Destination& destination : HG_TRY(list_destinations(catalog))) {
-    if (std::ranges::any_of(erased,
-                            [&](const TableName& name) { return destination.follows(name); })) {
-      unreached.push_back(
-          fmt::format("The destination {}, until its next delivery.", destination.name));
-    }
-  }
+  std::ranges::move(HG_TRY(describe_copies(catalog, erased)), std::back_inserter(unreached));
   return {};
 }
 

@@ -152,6 +152,35 @@ def test_an_erased_key_leaves_the_files_of_a_delivered_view(site):
 
 
 @only(Postgres)
+def test_erase_names_every_table_that_is_no_longer_delivered_to(site):
+    def unreached(key):
+        (report,) = site.hg.json("erase", "t", "--key", key)
+        return [place for place in report["unreached"] if "destination" in place]
+
+    def left(schema):
+        return f"The warehouse's table {schema}.t, to which the destination out no longer delivers t"
+
+    first, second = site.warehouse.schema, f"{site.warehouse.schema}_next"
+    site.load(numbered(range(6)), contract=KEYED)
+    site.apply()
+    site.run()
+    assert unreached(0) == ["The destination out, until its next delivery."]
+    site.apply(["other"])
+    site.run()
+    assert [place.partition(". ")[0] for place in unreached(1)] == [left(first)]
+    site.apply()
+    site.deliver(numbered(range(2, 6)))
+    assert b"row 1" not in site.warehouse.stored_bytes()
+    assert len(unreached(2)) == 1
+
+    site.apply(schema=second)
+    assert left(first) in unreached(3)[1]
+    site.run()
+    site.hg.run("apply", site.hg.write("headgate.yaml", {"destinations": {}}))
+    assert [place.partition(". ")[0] for place in unreached(4)] == [left(first), left(second)]
+
+
+@only(Postgres)
 def test_two_tables_never_share_one_name(site):
     site.load(numbered([1]), table="a.t", contract=KEYED)
     site.load(numbered([2]), table="b.t", contract=KEYED)

@@ -106,6 +106,15 @@ def test_a_keyed_table_follows_every_change(site):
     site.deliver(numbered([3, 9], n=3))
 
 
+def test_a_key_alone_removes_a_row_that_has_required_columns(site):
+    site.load(numbered([1]), contract={**KEYED, "required": ["n", "note"]})
+    last = site.load(numbered([2]))
+    site.apply()
+    site.run()
+    site.hg.run("undo", last)
+    site.deliver(numbered([1]))
+
+
 def test_a_table_without_a_key_follows_every_change(site):
     rows = numbered([1, 1, 2])
     site.load(rows, contract=KEYLESS)

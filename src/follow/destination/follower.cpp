@@ -8,6 +8,7 @@
 
 #include "catalog/commits.h"
 #include "catalog/cursors.h"
+#include "follow/destination/copies.h"
 #include "follow/destination/row_checksum.h"
 #include "follow/destination/row_screen.h"
 #include "load/wording.h"
@@ -76,6 +77,7 @@ Status Follower::catch_up(std::span<const std::string> readers, bool is_thorough
     }
   }
   HG_TRY(inspect(false));
+  HG_TRY(note_copy(home_.catalog(), destination_, table_.name, target_));
   if (found_.unfinished) {
     const bool can_finish =
         position_ && *found_.unfinished > *position_ && *found_.unfinished <= last_;
@@ -88,6 +90,7 @@ Status Follower::catch_up(std::span<const std::string> readers, bool is_thorough
 
 Status Follower::resync(std::span<const std::string> readers) {
   HG_TRY(inspect(true));
+  HG_TRY(note_copy(home_.catalog(), destination_, table_.name, target_));
   HG_TRY(send_all());
   return settle(readers, true);
 }
@@ -181,12 +184,17 @@ Status Follower::send(TableDelivery::Mode mode, const Changes& changes, CommitId
       mode == TableDelivery::Mode::change && mark_ ? mark_->rows_set_aside : 0;
   std::int64_t misfits = 0;
   const auto read = [&](const ChangeSink& sink) -> Result<std::string> {
-    const auto pass = [&](std::span<const FileRows> rows, bool are_removed) {
-      return read_fitting(home_, table_, mark.dialect, rows,
-                          [&](Batch& batch) { return sink(batch, are_removed); });
-    };
-    misfits = HG_TRY(pass(changes.added, false));
-    mark.rows_set_aside = before + misfits - HG_TRY(pass(changes.removed, true));
+    misfits = HG_TRY(read_fitting(home_, table_, mark.dialect, changes.added,
+                                  [&](Batch& rows) { return sink(rows, false); }));
+    mark.rows_set_aside = before + misfits;
+    const auto remove = [&](Batch& rows, auto... /*positions*/) { return sink(rows, true); };
+    // A key is enough to remove a row, but not to tell whether it had been set aside.
+    if (const auto& key = table_.contract->primary_key; before == 0 && !key.empty()) {
+      HG_TRY(read_changed_rows(home_, table_, changes.removed, key, remove));
+    } else {
+      mark.rows_set_aside -=
+          HG_TRY(read_fitting(home_, table_, mark.dialect, changes.removed, remove));
+    }
     return mark.text();
   };
   HG_TRY(warehouse_.deliver({.mode = mode,

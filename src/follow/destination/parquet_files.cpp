@@ -1,5 +1,6 @@
 #include "follow/destination/parquet_files.h"
 
+#include <future>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -11,7 +12,9 @@ namespace {
 
 /// Before encoding, since that is what the warehouse must hold in memory. A delivery that is sent
 /// again must be cut at the same rows.
-constexpr std::size_t file_value_bytes_max = std::size_t{128} << 20;
+constexpr std::size_t change_file_bytes = std::size_t{128} << 20;
+/// Nobody sees a whole table arrive, so the warehouse may begin on it sooner.
+constexpr std::size_t whole_file_bytes = std::size_t{32} << 20;
 
 class MemoryFile final : public OutputFile {
  public:
@@ -38,7 +41,8 @@ std::size_t value_bytes(const Batch& rows) {
 
 class FileCutter {
  public:
-  FileCutter(std::span<const Column> columns, const ParquetSink& sink) : sink_(sink) {
+  FileCutter(std::span<const Column> columns, std::size_t file_bytes, const ParquetSink& sink)
+      : columns_(columns), file_bytes_(file_bytes), sink_(sink) {
     for (const Column& column : columns) {
       fields_.push_back({.id = static_cast<FieldId>(fields_.size() + 1),
                          .name = column.name,
@@ -58,23 +62,38 @@ class FileCutter {
     if (!writer_) writer_.emplace(fields_, CheckedOutput(std::make_unique<MemoryFile>(file_)));
 
     const auto lent = std::span(rows.columns).first(own_columns);
+    for (std::size_t index = 0; index < own_columns; ++index) {
+      // A removed row that has only its key takes zeros where the warehouse allows no null.
+      if (columns_[index].required) lent[index].present.assign(count, 1);
+    }
     std::ranges::swap_ranges(lent, rows_.columns);
     const Status written = writer_->write(rows_, 0, count);
     bytes_ += value_bytes(rows_);
     std::ranges::swap_ranges(lent, rows_.columns);
     HG_TRY(Status(written));
-    return bytes_ >= file_value_bytes_max ? end_file() : Status();
+    return bytes_ >= file_bytes_ ? end_file() : Status();
   }
+
+  Status finish() {
+    HG_TRY(end_file());
+    return await_sink();
+  }
+
+ private:
+  Status await_sink() { return sent_.valid() ? sent_.get() : Status(); }
 
   Status end_file() {
     if (!writer_) return {};
     HG_TRY(writer_->finish());
     writer_.reset();
     bytes_ = 0;
-    return sink_(std::exchange(file_, {}), files_++);
+    HG_TRY(await_sink());
+    sent_ = std::async(std::launch::async, std::cref(sink_), std::exchange(file_, {}), files_++);
+    return {};
   }
 
- private:
+  std::span<const Column> columns_;
+  std::size_t file_bytes_;
   const ParquetSink& sink_;
   std::vector<Field> fields_;
   Batch rows_;
@@ -82,6 +101,7 @@ class FileCutter {
   std::optional<ParquetWriter> writer_;
   std::size_t bytes_ = 0;
   std::size_t files_ = 0;
+  std::future<Status> sent_;
 };
 
 }  // namespace
@@ -89,11 +109,12 @@ class FileCutter {
 Result<std::string> write_parquet_files(const TableDelivery& delivery,
                                         std::span<const Column> columns, const ExtraValues& extra,
                                         const ParquetSink& sink) {
-  FileCutter cutter(columns, sink);
+  const bool is_change = delivery.mode == TableDelivery::Mode::change;
+  FileCutter cutter(columns, is_change ? change_file_bytes : whole_file_bytes, sink);
   std::string mark = HG_TRY(delivery.read([&](Batch& rows, bool are_removed) {
     return cutter.add(rows, are_removed ? extra.removed : extra.added);
   }));
-  HG_TRY(cutter.end_file());
+  HG_TRY(cutter.finish());
   return mark;
 }
 

@@ -21,7 +21,8 @@ struct ExtraValues {
   std::vector<std::int64_t> removed;
 };
 
-/// Takes one whole file, and its number from 0.
+/// Takes one whole file, and its number from 0. It runs on another thread, one call at a time,
+/// while the next file is written.
 using ParquetSink = std::function<Status(std::string_view file, std::size_t number)>;
 
 /// Reads a delivery into Parquet files of bounded size, in memory, and returns its mark. The same

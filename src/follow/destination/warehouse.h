@@ -58,7 +58,7 @@ struct TableDelivery {
   std::uint64_t added_rows = 0;
   std::uint64_t removed_rows = 0;
   /// Gives the added rows and then the removed ones, the same each time, and only such as the
-  /// warehouse can hold. Returns the mark to keep with them.
+  /// warehouse can hold. A removed row may have nothing but its key. Returns the mark to keep.
   std::function<Result<std::string>(const ChangeSink& sink)> read;
 };
 

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <cstdlib>
+#include <ranges>
 
 #include "follow/destination/clickhouse/client.h"
 #include "follow/destination/parquet_files.h"
@@ -134,9 +135,7 @@ class ClickHouseWarehouse final : public Warehouse {
 
   Status read_back(const Target& target, const Contract& contract,
                    const TextRowSink& sink) override {
-    std::vector<std::string> columns;
-    columns.reserve(contract.columns.size());
-    for (const Column& column : contract.columns) columns.push_back(as_text(column));
+    const auto columns = contract.columns | std::views::transform(as_text);
     return client_.query(
         fmt::format("SELECT {} FROM {}", fmt::join(columns, ", "), beside(target, target.back())),
         sink);

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <optional>
+#include <ranges>
 
 #include "base/hash.h"
 #include "follow/destination/postgres/writer.h"
@@ -115,9 +116,7 @@ class PostgresWarehouse final : public Warehouse {
 
   Status read_back(const Target& target, const Contract& contract,
                    const TextRowSink& sink) override {
-    std::vector<std::string> columns;
-    columns.reserve(contract.columns.size());
-    for (const Column& column : contract.columns) columns.push_back(as_text(column));
+    const auto columns = contract.columns | std::views::transform(as_text);
     std::vector<std::optional<std::string>> cells(columns.size());
     const auto take = [&](const PostgresResult& row) {
       for (std::size_t column = 0; column < cells.size(); ++column) {

@@ -155,19 +155,20 @@ class TableWriter {
   Status exchange_rows() {
     const std::vector<std::string> values = HG_TRY(stage_rows());
     return connection_.run(fmt::format(
-        "ANALYZE pg_temp._headgate_staged (removed);"
-        "WITH gone AS MATERIALIZED (SELECT hash_record_extended(ROW({values}), 0) AS hash, "
-        "ROW({values})::text AS whole, count(*) AS copies FROM pg_temp._headgate_staged "
-        "WHERE removed GROUP BY 1, 2), "
-        "likely AS MATERIALIZED (SELECT t.ctid AS place, ROW(t.{cells})::text AS whole FROM {name} "
-        "t "
-        "WHERE hash_record_extended(ROW(t.{cells}), 0) IN (SELECT hash FROM gone)) "
-        "DELETE FROM {name} WHERE ctid IN (SELECT place FROM (SELECT place, copies, row_number() "
-        "OVER (PARTITION BY whole COLLATE \"C\") AS nth FROM likely JOIN gone USING (whole)) "
-        "matches "
-        "WHERE nth <= copies);"
-        "INSERT INTO {name} ({columns}) SELECT {values} FROM pg_temp._headgate_staged WHERE NOT "
-        "removed",
+        R"(ANALYZE pg_temp._headgate_staged (removed);
+           WITH gone AS MATERIALIZED (
+             SELECT hash_record_extended(ROW({values}), 0) AS hash, ROW({values})::text AS whole,
+                    count(*) AS copies
+             FROM pg_temp._headgate_staged WHERE removed GROUP BY 1, 2),
+           likely AS MATERIALIZED (
+             SELECT t.ctid AS place, ROW(t.{cells})::text AS whole FROM {name} t
+             WHERE hash_record_extended(ROW(t.{cells}), 0) IN (SELECT hash FROM gone)),
+           matches AS (
+             SELECT place, copies, row_number() OVER (PARTITION BY whole COLLATE "C") AS nth
+             FROM likely JOIN gone USING (whole))
+           DELETE FROM {name} WHERE ctid IN (SELECT place FROM matches WHERE nth <= copies);
+           INSERT INTO {name} ({columns})
+           SELECT {values} FROM pg_temp._headgate_staged WHERE NOT removed)",
         fmt::arg("name", name_), fmt::arg("values", fmt::join(values, ", ")),
         fmt::arg("cells", fmt::join(columns_, ", t.")),
         fmt::arg("columns", fmt::join(columns_, ", "))));
