@@ -32,6 +32,10 @@ std::string positions_key(const std::string& name) {
 
 }  // namespace
 
+std::unexpected<Error> overtaken() {
+  return fail(Errc::conflict, "another process has published the table meanwhile.");
+}
+
 Draft::Draft(const Home& home, const Table& table, Publication& publication)
     : home_(home),
       table_(table),
@@ -143,7 +147,7 @@ Result<PositionSet> Draft::positions_in(const Entry& entry) const {
   if (positions_.contains(entry.deletes)) return *positions_.at(entry.deletes);
   const auto stored =
       HG_TRY(find_state(home_.catalog(), metadata_owner(table_.id), positions_key(entry.deletes)));
-  if (!stored) return fail(Errc::conflict, "another process has published the table meanwhile.");
+  if (!stored) return overtaken();
   return PositionSet::deserialize(*stored);
 }
 

@@ -13,6 +13,9 @@
 
 namespace headgate::iceberg {
 
+/// Errc::conflict, for a draft that another process has come before.
+[[nodiscard]] std::unexpected<Error> overtaken();
+
 /// The next version of a publication. It writes files that nothing names until it is stored.
 class Draft {
  public:

@@ -70,6 +70,9 @@ struct Publication {
   std::vector<RetiredFile> retired;
 };
 
+/// Its key among the states of the table's metadata_owner().
+inline constexpr std::string_view publication_key = "publication";
+
 [[nodiscard]] std::string to_text(Publication publication);
 [[nodiscard]] Result<Publication> publication_from(std::string_view text);
 

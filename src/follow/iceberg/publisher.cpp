@@ -12,6 +12,7 @@
 #include "follow/iceberg/draft.h"
 #include "follow/iceberg/table_metadata.h"
 #include "net/crypto.h"
+#include "query/value_text.h"
 #include "storage/files.h"
 #include "storage/memory_input.h"
 #include "table/metadata_folder.h"
@@ -20,24 +21,20 @@ namespace headgate::iceberg {
 namespace {
 
 constexpr std::string_view follower = metadata_follower;
-constexpr std::string_view publication_key = "publication";
 constexpr std::string_view hint_name = "version-hint.text";
 /// More commits than this become one snapshot.
 constexpr std::size_t separate_commits_max = 16;
 constexpr std::size_t snapshots_max = 100;
 constexpr std::int64_t versions_kept = 20;
 constexpr int tries_max = 50;
-/// The job publishes no more often than this, however often tables change.
-constexpr Micros publishing_interval = 2 * micros_in_second;
 
 std::string version_name(std::int64_t version) {
   return fmt::format("v{}.metadata.json", version);
 }
 
 std::string new_uuid() {
-  const std::string hex = to_hex(random_bytes(16));
-  return fmt::format("{}-{}-4{}-8{}-{}", hex.substr(0, 8), hex.substr(8, 4), hex.substr(13, 3),
-                     hex.substr(17, 3), hex.substr(20));
+  // Version 4, and the variant of RFC 9562.
+  return uuid_text(random_bytes(16)).replace(14, 1, "4").replace(19, 1, "8");
 }
 
 /// One try at publishing a table. It fails with Errc::conflict if another comes between.
@@ -178,10 +175,6 @@ class Attempt {
     return transaction.commit();
   }
 
-  static std::unexpected<Error> overtaken() {
-    return fail(Errc::conflict, "another process has published the table meanwhile.");
-  }
-
   /// Readers see the whole of the new content, or the old.
   Status replace(std::string_view name, std::string content) const {
     // An object appears whole, and renaming it would take three more requests.
@@ -241,54 +234,6 @@ class Attempt {
   bool is_changed_ = false;
 };
 
-class Publisher final : public Job {
- public:
-  Status work(Turn& turn) override {
-    Catalog& catalog = turn.home.catalog();
-    const Micros wait = last_turn_ + publishing_interval - turn.home.clock().now();
-    if (wait > 0 && wait <= publishing_interval) {
-      turn.again_in = wait;
-      return {};
-    }
-    // A scheduled turn looks at all tables, as history may have ended without a commit.
-    const CommitId last = HG_TRY(last_commit(catalog));
-    const auto changed = HG_TRY(tables_changed_after(catalog, turn.is_scheduled ? last : seen_));
-    Status outcome;
-    for (const auto& [table, name] : HG_TRY(list_table_names(catalog))) {
-      if (turn.stop.stop_requested()) return {};
-      if (turn.is_scheduled ? !HG_TRY(is_due(catalog, table))
-                            : !std::ranges::contains(changed, name))
-        continue;
-      auto published = publish(turn.home, table);
-      if (published || !HG_TRY(find_table(catalog, name))) continue;
-      outcome = std::unexpected(std::move(published).error().in(name.brief()));
-    }
-    if (turn.is_scheduled) HG_TRY(forget_dropped(turn.home));
-    last_turn_ = turn.home.clock().now();
-    if (outcome) seen_ = last;
-    return outcome;
-  }
-
- private:
-  /// A child table that `alter` took away, or a drop that was cut short.
-  static Status forget_dropped(const Home& home) {
-    for (const TableId table : HG_TRY(dropped_tables(home.catalog()))) {
-      if (HG_TRY(find_state(home.catalog(), metadata_owner(table), publication_key))) {
-        HG_TRY(remove_metadata(home, table));
-      }
-    }
-    return {};
-  }
-
-  static Result<bool> is_due(Catalog& catalog, TableId table) {
-    return HG_TRY(find_cursor(catalog, follower, table)) < HG_TRY(last_commit_of(catalog, table)) ||
-           HG_TRY(snapshots_start(catalog, table)) > 0;
-  }
-
-  CommitId seen_ = 0;
-  Micros last_turn_ = 0;
-};
-
 }  // namespace
 
 Result<Published> publish(const Home& home, TableId table) {
@@ -311,14 +256,6 @@ Status publish_erased(const Home& home) {
       HG_TRY(publish(home, table.id));
   }
   return {};
-}
-
-JobPlan publisher_plan() {
-  return {.name = std::string(follower),
-          .stage = Stage::upkeep,
-          .schedule = Schedule::every(micros_in_hour),
-          .follows = {*TablePattern::parse("*")},
-          .start = [](const Wake&) { return std::make_unique<Publisher>(); }};
 }
 
 }  // namespace headgate::iceberg
