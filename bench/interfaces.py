@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 import apis
 import bucket_ways
+import follower_ways
 import producer_ways
 import remote_files
 import sdk_ways
@@ -25,6 +26,7 @@ WAYS = {
         *remote_files.WAYS,
         *streams.WAYS,
         *apis.WAYS,
+        *follower_ways.WAYS,
         # Each file of ways adds its own here.
     )
 }

@@ -1,130 +1,133 @@
 """How soon a daily grouped view is fresh after a small load, beside recomputing all of it."""
 
+import itertools
 import json
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import inputs
-from harness import TABLE, Bench, expect, print_table, progress
+from harness import TABLE, Bench, expect, progress
 from server import Server, serving_home
 
 ROWS = 30_000_000
-NEW_ROWS = 1000
-DAYS = 365
+CHANGED_ROWS = 1000
+SECONDS_IN_YEAR = 365 * 86400
+DAY = "2024-07-01"
+INTEGER = {"type": "integer"}
 CONTRACT = {
+    "primaryKey": ["id"],
+    "timezone": "UTC",
     "properties": {
+        "id": INTEGER,
         "placed_at": {"type": "string", "format": "date-time"},
         "placed_on": {"type": "string", "format": "date"},
-        "total": {"type": "integer"},
-    }
+        "total": INTEGER,
+    },
 }
-DAY_OF = {"an instant": "placed_at::DATE", "a date": "placed_on"}
-# For row i of n, its second of the year.
+SUMS = "count(*) AS events, sum(total) AS total"
+VIEWS = {
+    "sums by the day of an instant": f"placed_at::DATE AS day, {SUMS}",
+    "sums by a date": f"placed_on AS day, {SUMS}",
+    "avg": "placed_on AS day, avg(total) AS mean",
+    "min and max": "placed_on AS day, min(total) AS least, max(total) AS most",
+    "count(DISTINCT)": "placed_on AS day, count(DISTINCT total) AS prices",
+}
+# For row i, its second of the year.
 SECOND_OF = {
-    "in time order": f"i * {DAYS * 86400} // {{rows}}",
-    "shuffled": f"(hash(i) % {DAYS * 86400})::BIGINT",
+    "in time order": f"i * {SECONDS_IN_YEAR} // {{rows}}",
+    "shuffled": f"(hash(i) % {SECONDS_IN_YEAR})::BIGINT",
 }
-NEW_EVENTS = "".join(
-    f'{{"placed_at":"2024-07-01T{i % 24:02}:{i % 60:02}:00Z","placed_on":"2024-07-01","total":1}}\n'
-    for i in range(NEW_ROWS)
-)
+# No two batches have a value in common, so that each changes every view.
+BATCH_NUMBERS = itertools.count(1)
 
 
-def ask(server: Server, query: str) -> list[Any]:
-    return server.request("POST", "/v1/sql", json.dumps({"sql": query}).encode())
-
-
-def fill(bench: Bench, folder: Path, second: str) -> None:
-    rows = inputs.scaled(ROWS, bench.scale)
-    second = second.format(rows=rows)
-    progress(f"loading {rows} events")
-    events, contract, home = folder / "events.csv", folder / "events.json", folder / "home"
-    contract.write_text(json.dumps(CONTRACT))
-    apply(bench, folder, {})
-    bench.query(
-        home,
-        f"""COPY (SELECT moment || 'Z' AS placed_at, moment::DATE AS placed_on, i % 100 AS total
-            FROM (SELECT i, TIMESTAMP '2024-01-01' + to_seconds({second}) AS moment
-                  FROM range({rows}) AS r(i))) TO '{events}'""",
-    )
-    bench.run("load", TABLE, events, "--home", home)
-    events.unlink()
-    bench.expect_rows(home, rows)
+def events(ids: list[int] | None = None) -> bytes:
+    """Of one day. They are new, unless they have these keys."""
+    first = next(BATCH_NUMBERS) * 10**9
+    keys = ids or range(first, first + CHANGED_ROWS)
+    same = {"placed_at": f"{DAY}T12:00:00Z", "placed_on": DAY}
+    return "".join(
+        json.dumps({"id": key, **same, "total": first // 10**4 + at})
+        + "\n"
+        for at, key in enumerate(keys)
+    ).encode()
 
 
 def apply(bench: Bench, folder: Path, views: dict[str, Any]) -> None:
+    (folder / "events.json").write_text(json.dumps(CONTRACT))
     project = {"tables": {TABLE: {"contract": "events.json"}}, "views": views}
     (folder / "headgate.yaml").write_text(json.dumps(project))
     bench.run("apply", folder / "headgate.yaml", "--home", folder / "home")
 
 
-def time_served(bench: Bench, home: Path, query: str) -> tuple[float, float]:
-    """From a load's acknowledgement to the view's commit, and the query on the same warm server."""
-    fresh, whole = [], []
-    with serving_home(bench, home) as server:
-        for _ in range(1 + 3 * bench.repeats):
-            (load,) = server.request("POST", f"/v1/tables/{TABLE}/records", NEW_EVENTS.encode())
-            start = time.perf_counter()
-            while server.request("GET", "/v1/loads?table=daily&limit=1")[0]["load"] < load["load"]:
-                expect("a refresh within a minute", time.perf_counter() - start < 60, True)
-                time.sleep(0.002)
-            fresh.append(time.perf_counter() - start)
-        for _ in range(bench.repeats):
-            start = time.perf_counter()
-            wanted = ask(server, f"{query} ORDER BY 1")
-            whole.append(time.perf_counter() - start)
-        expect("the view's rows", ask(server, "FROM daily ORDER BY 1"), wanted)
-    return statistics.median(fresh[1:]), min(whole)
+def fill(bench: Bench, folder: Path, second: str) -> None:
+    rows = inputs.scaled(ROWS, bench.scale)
+    progress(f"loading {rows} events")
+    file, home = folder / "events.csv", folder / "home"
+    apply(bench, folder, {})
+    bench.query(
+        home,
+        f"""COPY (SELECT i AS id, moment AS placed_at, moment::DATE AS placed_on,
+                hash(i + 2) % 10000 AS total
+            FROM (SELECT i, TIMESTAMP '2024-01-01' + to_seconds({second.format(rows=rows)})
+                  AS moment FROM range({rows}) AS r(i))) TO '{file}'""",
+    )
+    bench.run("load", TABLE, file, "--home", home)
+    file.unlink()
+    bench.expect_rows(home, rows)
 
 
-def time_commands(bench: Bench, home: Path) -> tuple[float, float]:
-    """Whole processes, each of which starts its SQL engine."""
-    fresh: list[float] = []
-    whole: list[float] = []
-    for number in range(bench.repeats):
-        events = home.parent / f"new-{time.time_ns()}-{number}.json"
-        events.write_text(NEW_EVENTS)
-        bench.run("load", TABLE, events, "--home", home)
-        for times, flags, wanted in (
-            (fresh, (), ("groups", 1)),
-            (whole, ("--whole",), ("whole", 0)),
-        ):
-            run = bench.run("refresh", "daily", *flags, "--home", home, "--json")
-            expect("recomputed, added", (run.lines[0]["recomputed"], run.lines[0]["added"]), wanted)
-            times.append(run.seconds)
-    return min(fresh), min(whole)
+def time_until_fresh(server: Server, records: bytes) -> float:
+    """From a load's acknowledgement to the view's commit."""
+    (load,) = server.request("POST", f"/v1/tables/{TABLE}/records", records)
+    start = time.perf_counter()
+    while server.request("GET", "/v1/loads?table=daily&limit=1")[0]["load"] < load["load"]:
+        expect("a refresh within a minute", time.perf_counter() - start < 60, True)
+        time.sleep(0.0005)
+    return time.perf_counter() - start
 
 
-def measure(bench: Bench, folder: Path, order: str) -> Iterator[dict[str, str]]:
+def time_recomputing(server: Server, query: str) -> float:
+    start = time.perf_counter()
+    wanted = server.sql(f"{query} ORDER BY 1")
+    seconds = time.perf_counter() - start
+    expect("the view's rows", server.sql("FROM daily ORDER BY 1"), wanted)
+    return seconds
+
+
+def measure(bench: Bench, folder: Path, order: str) -> None:
     home = folder / "home"
-    for column, day in DAY_OF.items():
-        query = (
-            f"SELECT {day} AS day, count(*) AS events, sum(total) AS total FROM {TABLE} GROUP BY 1"
-        )
-        apply(bench, folder, {"daily": {"key": ["day"], "sql": query}})
-        bench.run("run", "--home", home)
-        for way, (fresh, whole) in (
-            ("serve", time_served(bench, home, query)),
-            ("refresh", time_commands(bench, home)),
-        ):
-            yield {
-                "events": order,
-                "day of": column,
-                "by": way,
-                "fresh, ms": f"{fresh * 1000:.0f}",
-                "recomputed, ms": f"{whole * 1000:.0f}",
-                "ratio": f"{whole / fresh:.1f}",
+    slowest = 0.0
+    with serving_home(bench, home) as server:
+        found = server.sql(f"SELECT id FROM {TABLE} WHERE placed_on = '{DAY}' ORDER BY hash(id)")
+        ids = itertools.cycle(row["id"] for row in found)
+        changes: dict[str, Callable[[], bytes]] = {
+            "new events": events,
+            "updates": lambda: events(list(itertools.islice(ids, CHANGED_ROWS))),
+        }
+        for name, columns in VIEWS.items():
+            query = f"SELECT {columns} FROM {TABLE} GROUP BY 1"
+            apply(bench, folder, {"daily": {"key": ["day"], "sql": query}})
+            bench.run("refresh", "daily", "--home", home)
+            time_until_fresh(server, events())
+            fresh = {
+                change: [time_until_fresh(server, records()) for _ in range(5)]
+                for change, records in changes.items()
             }
+            whole = min(time_recomputing(server, query) for _ in range(min(bench.repeats, 2)))
+            for change, seconds in fresh.items():
+                case = f"{name}, {order}, {CHANGED_ROWS:,} {change}"
+                median = statistics.median(seconds)
+                bench.score.faster(case, median, "recomputing", whole, at_least=10)
+                slowest = max(slowest, *seconds)
+    bench.score.at_most(f"the slowest refresh, {order}", slowest * 1000, 300, "ms")
 
 
 def report(bench: Bench) -> None:
-    rows: list[dict[str, str]] = []
     for order, second in SECOND_OF.items():
         with bench.scratch() as folder:
             fill(bench, folder, second)
-            rows += measure(bench, folder, order)
-    events = inputs.scaled(ROWS, bench.scale)
-    print_table(f"A daily view after {NEW_ROWS:,} new events on {events:,}", rows)
+            measure(bench, folder, order)

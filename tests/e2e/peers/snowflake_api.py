@@ -1,18 +1,21 @@
 """A stand-in for Snowflake's SQL API on loopback. It checks the token and executes the SQL."""
 
 import base64
+import functools
 import gzip
 import hashlib
 import json
 import threading
+import time
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import jwt
 import pyarrow
-from cryptography.hazmat.primitives.serialization import load_der_public_key
-from peers.snowflake_engine import Account, SqlError
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+from snowflake_engine import Account, SqlError
 
 ACCOUNT = "TESTORG-TESTACCOUNT"
 PARTITION_ROWS = 1000
@@ -24,6 +27,19 @@ TYPES = {
     "TIMESTAMP WITH TIME ZONE": "timestamp_tz",
     "JSON": "variant",
 }
+
+
+@functools.cache
+def private_key():
+    return rsa.generate_private_key(65537, 2048)
+
+
+def to_pem(key, passphrase=None):
+    protection = serialization.NoEncryption()
+    if passphrase:
+        protection = serialization.BestAvailableEncryption(passphrase.encode())
+    form = (serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8)
+    return key.private_bytes(*form, protection).decode()
 
 
 def cells_of(kind, values):
@@ -83,6 +99,7 @@ class SnowflakeApi:
     def __init__(self, read_object):
         self.account = Account(read_object)
         self.obstacles = []
+        self.seconds_spent = 0.0
         self._by_handle = {}
         self._by_request = {}
         self._lock = threading.Lock()
@@ -102,7 +119,8 @@ class SnowflakeApi:
             key = base64.b64decode(self.account.public_keys[user])
             fingerprint = base64.b64encode(hashlib.sha256(key).digest()).decode()
             issuer = f"{ACCOUNT}.{user}.SHA256:{fingerprint}"
-            claims = jwt.decode(token, load_der_public_key(key), ["RS256"], issuer=issuer)
+            public_key = serialization.load_der_public_key(key)
+            claims = jwt.decode(token, public_key, ["RS256"], issuer=issuer)
             return account == ACCOUNT and 0 < claims["exp"] - claims["iat"] <= 3600
         except (jwt.InvalidTokenError, KeyError, ValueError):
             return False
@@ -121,7 +139,9 @@ class SnowflakeApi:
         request_id = uuid.UUID(query["requestId"])
         statement = self._by_request.get(request_id)
         if not statement or statement.error or query.get("retry") != "true":
+            start = time.perf_counter()
             statement = Statement(self.account, json.loads(body))
+            self.seconds_spent += time.perf_counter() - start
         self._by_request[request_id] = self._by_handle[statement.handle] = statement
         return statement
 

@@ -27,9 +27,9 @@ from urllib.parse import parse_qsl, urlsplit
 import jwt
 import psycopg
 from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric import rsa
 from peers import clickhouse_front, postgres, s3, snowflake_api
 from peers.relay import Relay
+from peers.snowflake_api import private_key, to_pem
 
 
 def exact(text):
@@ -183,19 +183,6 @@ class ClickHouse(Warehouse):
     def stored_bytes(self):
         """All rows of all tables, the beaten and the deleted too."""
         return str([self.rows(name) for name in self.tables()]).encode()
-
-
-@functools.cache
-def private_key():
-    return rsa.generate_private_key(65537, 2048)
-
-
-def to_pem(key, passphrase=None):
-    protection = serialization.NoEncryption()
-    if passphrase:
-        protection = serialization.BestAvailableEncryption(passphrase.encode())
-    form = (serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8)
-    return key.private_bytes(*form, protection).decode()
 
 
 class Snowflake(Warehouse):
