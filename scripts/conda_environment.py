@@ -1,6 +1,7 @@
 """What build/env holds: which libraries a program needs, and which package each came from."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -72,7 +73,7 @@ class Environment:
     def info(self, package: Package) -> Path:
         """The folder with its licences and its recipe, which no installer puts into a prefix."""
         folder = package.unpacked
-        if not (folder / "info/index.json").is_file():
+        if not os.access(folder / "info/index.json", os.R_OK):
             folder = self._scratch / "fetched" / package.name
         if not folder.is_dir():
             extract = ["rattler-build", "package", "extract", "--quiet", f"--dest={folder}"]

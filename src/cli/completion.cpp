@@ -90,11 +90,13 @@ class Typed {
  private:
   [[nodiscard]] std::vector<const Parameter*> known_options() const {
     std::vector<const Parameter*> options;
-    for (const Parameter& parameter : parameters::common) options.push_back(&parameter);
-    if (command_ == nullptr) return options;
-    for (const Parameter& parameter : command_->parameters) {
-      if (parameter.name.starts_with('-')) options.push_back(&parameter);
-    }
+    const auto add_options = [&](std::span<const Parameter> from) {
+      for (const Parameter& parameter : from) {
+        if (parameter.name.starts_with('-')) options.push_back(&parameter);
+      }
+    };
+    add_options(parameters::common);
+    if (command_ != nullptr) add_options(command_->parameters);
     return options;
   }
 
