@@ -75,7 +75,7 @@ class Socket : public PlainSocket {
 struct Connection;
 using Held = std::shared_ptr<Connection>;
 
-/// It belongs to the listener's thread while it waits, and otherwise to its request's.
+/// It belongs to the listener's thread while it waits, and otherwise to whoever answers it.
 struct Connection final : Wire {
   Connection(PlainSocket accepted, const std::stop_token& stop)
       : socket(std::move(accepted), stop) {
@@ -160,18 +160,24 @@ class AsioListener final : public Listener {
 
   [[nodiscard]] bool is_loopback() const override { return endpoint_.address().is_loopback(); }
 
-  void run(const std::function<void(Exchange&)>& answer, const std::stop_token& stop) override {
+  void run(const Answerer& answer, const std::stop_token& stop) override {
     answer_ = &answer;
     stop_ = stop;
-    const std::stop_callback on_stop(stop, [this] { events_.stop(); });
+    const std::stop_callback on_stop(stop,
+                                     [this] { asio::post(events_, [this] { wind_down(); }); });
     tend();
     events_.run();
-    acceptor_.close();
-    while (!waiting_.empty()) close(*waiting_.front());
     threads_.finish();
   }
 
  private:
+  /// Takes no further request, and ends once those in hand have been answered.
+  void wind_down() {
+    acceptor_.close();
+    while (!waiting_.empty()) close(*waiting_.front());
+    if (in_hand_ == 0) events_.stop();
+  }
+
   /// Ends waits that have lasted too long, and accepts again after a lack of descriptors.
   void tend() {
     while (!waiting_.empty() && waiting_.front()->deadline < Steady::now()) {
@@ -216,18 +222,45 @@ class AsioListener final : public Listener {
       return;
     }
     end_wait(*connection);
+    ++in_hand_;
     threads_.run([this, connection] {
-      (*answer_)(connection->exchange);
-      asio::post(events_, [this, connection] { resume(connection); });
+      PutOff work = (*answer_)(connection->exchange);
+      if (!work) {
+        hand_back(connection);
+        return;
+      }
+      work([this, connection](LastStep step) {
+        asio::post(events_, [this, connection, last = std::move(step)]() mutable {
+          conclude(connection, std::move(last));
+        });
+      });
     });
+  }
+
+  /// Waking a thread for each reply would cost more than sending it.
+  void conclude(const Held& connection, LastStep step) {
+    if (step.is_brief && connection->socket.is_ready(POLLOUT, 0)) {
+      std::exchange(step.run, nullptr)();
+      resume(connection);
+      return;
+    }
+    threads_.run([this, connection, last = std::make_shared<LastStep>(std::move(step))] {
+      std::exchange(last->run, nullptr)();
+      hand_back(connection);
+    });
+  }
+
+  void hand_back(const Held& connection) {
+    asio::post(events_, [this, connection] { resume(connection); });
   }
 
   void resume(const Held& connection) {
     error_code ignored;
+    --in_hand_;
     begin_wait(connection);
     switch (connection->exchange.finish()) {
       case Exchange::Sequel::next_request:
-        advance(connection, "");
+        if (!stop_.stop_requested()) advance(connection, "");
         break;
       case Exchange::Sequel::close:
         std::ignore = connection->socket.shutdown(tcp::socket::shutdown_send, ignored);
@@ -237,6 +270,7 @@ class AsioListener final : public Listener {
         std::ignore = connection->socket.set_option(tcp::socket::linger(true, 0), ignored);
         close(*connection);
     }
+    if (stop_.stop_requested()) wind_down();
   }
 
   /// Many clients send a whole body before they look for a reply, which closing would destroy.
@@ -269,12 +303,13 @@ class AsioListener final : public Listener {
   asio::basic_waitable_timer<Steady, asio::wait_traits<Steady>, Executor> timer_{events_};
   tcp::endpoint endpoint_;
   bool is_accepting_ = false;
+  std::size_t in_hand_ = 0;
   /// The longest first.
   std::list<Held> waiting_;
   /// The other descriptors are for requests in hand, and for files.
   std::size_t waiting_max_ = std::min<std::size_t>(descriptors_max() * 2 / 5, 50'000);
   std::array<char, 64 << 10> dump_{};
-  const std::function<void(Exchange&)>* answer_ = nullptr;
+  const Answerer* answer_ = nullptr;
   std::stop_token stop_;
   Threads threads_{threads_max};
 };

@@ -10,6 +10,17 @@
 
 namespace headgate {
 
+/// Sends the reply to a request that was put off.
+struct LastStep {
+  std::move_only_function<void()> run;
+  /// It waits for nothing, and sends only a few kilobytes. It then needs no thread of its own.
+  bool is_brief = false;
+};
+/// Starts the work that a request waits for. That must call the function once, on any thread.
+using PutOff = std::move_only_function<void(std::move_only_function<void(LastStep)>)>;
+/// Replies and gives nothing, or puts the request off.
+using Answerer = std::function<PutOff(Exchange&)>;
+
 struct ListenOptions {
   /// `HOST:PORT`. Port 0 takes any that is free.
   std::string address;
@@ -29,7 +40,7 @@ class Listener {
   [[nodiscard]] virtual std::string url() const = 0;
   [[nodiscard]] virtual bool is_loopback() const = 0;
   /// Serves until `stop`. Bodies that are still coming then fail, and it waits for the answers.
-  virtual void run(const std::function<void(Exchange&)>& answer, const std::stop_token& stop) = 0;
+  virtual void run(const Answerer& answer, const std::stop_token& stop) = 0;
 };
 
 }  // namespace headgate

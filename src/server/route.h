@@ -36,6 +36,10 @@ inline constexpr std::string_view bytes_type = "application/octet-stream";
 /// For a body that is held in memory.
 inline constexpr std::size_t text_body_bytes_max = 16 << 20;
 
+struct Reply;
+/// Must be called once, on any thread. It does not wait.
+using Replier = std::move_only_function<void(Result<Reply>)>;
+
 struct Reply {
   int status = 200;
   std::string type;
@@ -44,6 +48,10 @@ struct Reply {
   /// Writes the body in place of `body`, just after the handler has returned and while its Request
   /// still lives. An early failure becomes an error reply; a later one cuts the connection.
   std::function<Status(const ByteSink&)> stream;
+  /// In place of all the rest, for a reply that other work will give: the request has no thread
+  /// meanwhile. Called just after the handler has returned. The Request lives until the Replier has
+  /// been called, and that reply may use neither this nor `stream`.
+  std::function<void(Replier)> later;
 
   [[nodiscard]] static Reply json(const Json& value, int status = 200) {
     return {.status = status, .type = std::string(json_type), .body = value.text() + '\n'};

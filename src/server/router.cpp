@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <memory>
 #include <set>
 
 #include "base/secrets.h"
@@ -18,6 +19,8 @@ namespace {
 
 /// A stream is held back until it has this much, so that most failures still get their status.
 constexpr std::size_t stream_piece_bytes = 256 << 10;
+/// A socket that is ready takes this much at once.
+constexpr std::size_t brief_body_bytes_max = 1 << 10;
 /// For each application, and for strangers together, so that nobody can fill the disk with them.
 constexpr int refusals_logged_in_minute_max = 600;
 
@@ -86,13 +89,36 @@ class Router::Call {
         share_(router.capacity_),
         request_(exchange, router.homes_, share_, router.disk_) {}
 
-  void run() {
+  static PutOff run(std::unique_ptr<Call> call) {
     Status outcome;
     try {
-      outcome = prepare_reply();
+      outcome = call->prepare_reply();
     } catch (const std::exception& error) {
       outcome = fail(Errc::io, error.what());
     }
+    if (!outcome || !call->reply_.later) {
+      call->finish(outcome);
+      return nullptr;
+    }
+    return [call = std::move(call)](std::move_only_function<void(LastStep)> proceed) mutable {
+      const auto start = std::move(call->reply_.later);
+      start([call = std::move(call), proceed = std::move(proceed)](Result<Reply> reply) mutable {
+        proceed(last_step(std::move(call), std::move(reply)));
+      });
+    };
+  }
+
+ private:
+  static LastStep last_step(std::unique_ptr<Call> call, Result<Reply> reply) {
+    const Status outcome = reply.transform([](const Reply&) {});
+    if (reply) call->reply_ = *std::move(reply);
+    const bool is_brief =
+        outcome && call->route_->audit.empty() && call->reply_.body.size() <= brief_body_bytes_max;
+    return {.run = [call = std::move(call), outcome] { call->finish(outcome); },
+            .is_brief = is_brief};
+  }
+
+  void finish(const Status& outcome) {
     if (!outcome) reply_ = explain(outcome.error());
     // Before the reply ends, so that whoever has seen that finds the entry.
     audit(outcome);
@@ -103,7 +129,6 @@ class Router::Call {
     }
   }
 
- private:
   Status prepare_reply() {
     HG_TRY(exchange_.syntax());
     HG_TRY(find_route());
@@ -220,8 +245,8 @@ class Router::Call {
 Router::Router(std::vector<Route> routes, HomePool& homes, std::size_t requests_max, DiskRoom& disk)
     : routes_(std::move(routes)), homes_(homes), capacity_(requests_max), disk_(disk) {}
 
-void Router::answer(Exchange& exchange) {
-  Call(*this, exchange).run();
+PutOff Router::answer(Exchange& exchange) {
+  return Call::run(std::make_unique<Call>(*this, exchange));
 }
 
 bool Router::may_log_refusal(const std::string& app, Micros now) {

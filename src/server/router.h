@@ -11,6 +11,7 @@
 #include "server/capacity.h"
 #include "server/disk_room.h"
 #include "server/exchange.h"
+#include "server/listener.h"
 #include "server/route.h"
 
 namespace headgate {
@@ -20,7 +21,7 @@ class Router {
  public:
   Router(std::vector<Route> routes, HomePool& homes, std::size_t requests_max, DiskRoom& disk);
 
-  void answer(Exchange& exchange);
+  [[nodiscard]] PutOff answer(Exchange& exchange);
 
  private:
   class Call;

@@ -59,6 +59,12 @@ Status receive_records(Request& request, Delivery& delivery) {
   return spool->close();
 }
 
+Result<Reply> records_reply(Request& request, const Result<LoadRecord>& load) {
+  if (load) return load_reply(request, *load, load_fields(*load));
+  if (load.error().code == Errc::refused) return request.refuse(422, load.error().message);
+  return std::unexpected(load.error());
+}
+
 Result<Reply> post_records(Intake& intake, Request& request) {
   const Caller& caller = request.caller();
   const TableName table = HG_TRY(TableName::parse(request.parameter("table")));
@@ -72,10 +78,12 @@ Result<Reply> post_records(Intake& intake, Request& request) {
   arrival.sender = caller.app;
   HG_TRY(receive_records(request, delivery));
 
-  const auto load = intake.deliver(std::move(delivery));
-  if (!load && load.error().code == Errc::refused) return request.refuse(422, load.error().message);
-  if (!load) return std::unexpected(load.error());
-  return load_reply(request, *load, load_fields(*load));
+  return Reply{.later = [&intake, &request, delivery = std::move(delivery)](Replier reply) mutable {
+    intake.submit(std::move(delivery), [&request, reply = std::move(reply)](
+                                           const Home*, const Result<LoadRecord>& load) mutable {
+      reply(records_reply(request, load));
+    });
+  }};
 }
 
 }  // namespace

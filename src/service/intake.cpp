@@ -87,7 +87,7 @@ void Intake::work(Lane lane) {
       }
     }
     const Status loaded = load_parcels(lane, parcels);
-    for (const Parcel& parcel : parcels) {
+    for (Parcel& parcel : parcels) {
       if (parcel.receipt) parcel.receipt(nullptr, std::unexpected(loaded.error()));
     }
   }

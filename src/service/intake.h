@@ -36,7 +36,7 @@ struct Delivery {
 class Intake {
  public:
   /// Told of the durable outcome, on another thread. `home` is null after an error.
-  using Receipt = std::function<void(const Home* home, Result<LoadRecord> load)>;
+  using Receipt = std::move_only_function<void(const Home* home, Result<LoadRecord> load)>;
 
   /// After `stop`, what has not been committed fails with Errc::cancelled.
   Intake(HomePool& homes, std::size_t workers, std::stop_token stop);

@@ -239,3 +239,19 @@ def test_an_upload_that_would_fill_the_disk_is_refused_before_it_comes(hg, serve
     team = onboard(server)
     server.put(team.file(), headers={"Content-Length": str(room * 2)}, status=507)
     assert server.put(team.file(), GOOD).json["loaded"] == 2
+
+
+def test_a_stopping_server_answers_the_records_in_hand(hg, serve):
+    server = serve()
+    team = onboard(server)
+    with ThreadPoolExecutor(1) as pool:
+        with first_table_locked(hg):
+            sending = pool.submit(
+                server.post, team.records, [{"id": 1}], token=team.token, status=None
+            )
+            until(lambda: list(hg.home.glob("tables/1/*.parquet")))
+            server.process.terminate()
+            until(lambda: "stopping" in server.log)
+        status = sending.result().status
+    assert server.process.wait(timeout=60) == 0
+    assert (status, hg.value(f"SELECT count(*) FROM {team.table}")) in [(200, 1), (503, 0)]
