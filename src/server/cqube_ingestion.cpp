@@ -108,7 +108,7 @@ Result<Reply> post_csv(HomePool& homes, Intake& intake, Request& request) {
   HG_TRY(request.will_store());
   CsvForm form;
   if (fold_case(printable(request.header("content-type"))).starts_with("multipart/")) {
-    HG_TRY(read_form(request, upload_bytes_max,
+    HG_TRY(read_form(request, file_bytes_max,
                      [&](const FormPart& part) { return form.take(request, part); }));
   }
   if (!form.spool) return bad_file("File is required");

@@ -4,17 +4,16 @@
 #include <memory>
 
 #include "base/result.h"
+#include "decode/input_limits.h"
 #include "server/route.h"
 #include "service/intake.h"
 #include "service/spool.h"
 
 namespace headgate {
 
-inline constexpr std::uint64_t upload_bytes_max = std::uint64_t{100} << 30;
-
 /// Streams the body to a spool, which is left open. Set `will_sync` if it is to be made durable.
 [[nodiscard]] inline Result<std::shared_ptr<Spool>> spool_body(
-    Request& request, bool will_sync, std::uint64_t bytes_max = upload_bytes_max) {
+    Request& request, bool will_sync, std::uint64_t bytes_max = file_bytes_max) {
   HG_TRY(request.will_store());
   auto spool = HG_TRY(Spool::create(*HG_TRY(request.home())));
   if (will_sync) spool->write_back();

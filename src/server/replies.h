@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 
@@ -20,9 +21,10 @@ namespace headgate {
 [[nodiscard]] Result<LoadRecord> load_in_path(const Request& request, const Home& home,
                                               std::optional<Right> right);
 
-/// `fields_of` each item.
-template <class Item, class FieldsOf>
-[[nodiscard]] std::vector<Json> each_as_json(const std::vector<Item>& items, FieldsOf fields_of) {
+/// to_json() of each item, or of its `fields_of`.
+template <class Item, class FieldsOf = std::identity>
+[[nodiscard]] std::vector<Json> each_as_json(const std::vector<Item>& items,
+                                             FieldsOf fields_of = {}) {
   std::vector<Json> list;
   list.reserve(items.size());
   for (const Item& item : items) list.push_back(to_json(fields_of(item)));

@@ -43,7 +43,7 @@ Result<Reply> list_jobs(Request& request) {
 
 Result<Reply> start_run(Request& request) {
   const Dataset dataset = HG_TRY(dataset_in_path(request));
-  HG_TRY(request.query_flag("wait"));
+  const bool waits = HG_TRY(request.query_flag("wait"));
   const Settings body = HG_TRY(request.json_body());
   SeedRequest wanted = HG_TRY(SeedRequest::read(body));
   HG_TRY(body.finish());
@@ -52,7 +52,7 @@ Result<Reply> start_run(Request& request) {
   const std::int64_t id =
       HG_TRY(start_seeding(*HG_TRY(request.home()), dataset, std::move(wanted))).id;
   const SeedRun run = HG_TRY(watch(request, dataset, std::to_string(id)));
-  const bool has_waited = HG_TRY(request.query_flag("wait")) && !run.finished.empty();
+  const bool has_waited = waits && !run.finished.empty();
   Reply reply = Reply::json(run.to_json(), has_waited ? 200 : 202);
   reply.headers.emplace_back("Location", fmt::format("/v1/jobs/{}/runs/{}", dataset.database, id));
   return reply;
@@ -104,6 +104,7 @@ std::vector<Route> seed_routes() {
        .takes = {json_type, R"({"type":"object","additionalProperties":false,"properties":{
          "ignoreState":{"type":"boolean"},"skipExpressions":{"type":"boolean"},
          "seedOnly":{"type":"array","items":{"type":"string"}}}})"},
+       .statuses = {200, 202},
        .answer = start_run},
       {.method = "GET",
        .path = "/v1/jobs/{name}/runs",

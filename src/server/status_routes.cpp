@@ -1,3 +1,4 @@
+#include "server/replies.h"
 #include "server/routes.h"
 #include "service/status.h"
 #include "value/times.h"
@@ -21,15 +22,9 @@ Result<Reply> show_status(Request& request) {
     std::erase_if(status.tables, [&](const TableStatus& table) { return table.name != name; });
     std::erase_if(status.jobs, [&](const JobStatus& job) { return job.table != name; });
   }
-  const auto each_to_json = [](const auto& items) {
-    std::vector<Json> list;
-    list.reserve(items.size());
-    for (const auto& item : items) list.push_back(to_json(item));
-    return list;
-  };
   return Reply::json(Json::object({{"time", format_instant(status.time)},
-                                   {"tables", each_to_json(status.tables)},
-                                   {"jobs", each_to_json(status.jobs)}}));
+                                   {"tables", each_as_json(status.tables)},
+                                   {"jobs", each_as_json(status.jobs)}}));
 }
 
 }  // namespace

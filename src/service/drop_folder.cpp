@@ -215,15 +215,20 @@ Result<std::vector<DropFolder>> list_drop_folders(Catalog& catalog, bool with_cl
   return folders;
 }
 
-std::string reason_to_ignore_drop(std::string_view name) {
+std::string reason_to_distrust(std::string_view name) {
   const auto is_unsafe = [](unsigned char byte) {
-    return byte < ' ' || byte == 0x7f || byte == '\\';
+    return byte < ' ' || byte == 0x7f || byte == '\\' || byte == '/';
   };
+  if (name.empty() || name.size() > name_bytes_max) return "Its name must have 1 to 255 bytes.";
+  if (std::ranges::any_of(name, is_unsafe)) {
+    return "Its name has a control character or a slash in it.";
+  }
+  return name.starts_with('.') ? "It is hidden. Rename it once it is complete." : "";
+}
+
+std::string reason_to_ignore_drop(std::string_view name) {
   if (name.contains('/')) return "It lies in a subfolder. Put it directly in the drop folder.";
-  if (name.size() > name_bytes_max) return "Its name is longer than 255 bytes.";
-  if (std::ranges::any_of(name, is_unsafe))
-    return "Its name has a control character or a \\ in it.";
-  if (name.starts_with('.')) return "It is hidden. Rename it once it is complete.";
+  if (std::string reason = reason_to_distrust(name); !reason.empty()) return reason;
 
   take_ending(name, ".gz");
   if (!take_ending(name, ".csv") && !take_ending(name, ".json")) {

@@ -63,8 +63,9 @@ struct DropFolder {
 [[nodiscard]] Result<std::vector<DropFolder>> list_drop_folders(Catalog& catalog,
                                                                 bool with_closed = false);
 
-/// Why a drop folder would ignore a file of this name; empty if it takes it. A name that it takes
-/// is safe as one part of a path.
+/// Why a name is not safe as one part of a path, or is hidden; empty if it is neither.
+[[nodiscard]] std::string reason_to_distrust(std::string_view name);
+/// Why a drop folder would ignore a file of this name; empty if it takes it, and so trusts it.
 [[nodiscard]] std::string reason_to_ignore_drop(std::string_view name);
 
 /// Keeps a settled upload as a dropped file is kept: in the archive, or the error folder. `spooled`

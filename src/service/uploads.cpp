@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "catalog/granted.h"
 #include "catalog/leases.h"
@@ -11,6 +10,7 @@
 #include "cqube/arrivals.h"
 #include "cqube/shelves.h"
 #include "load/verdict.h"
+#include "source/files/words.h"
 #include "value/text.h"
 #include "work/log.h"
 
@@ -21,19 +21,10 @@ namespace {
 constexpr std::string_view queue_job = "system/uploads";
 /// The ledger's source for a table that has no folder.
 constexpr std::string_view upload_source = "upload";
-constexpr std::size_t name_bytes_max = 255;
 
 std::string reason_to_refuse(std::string_view name, const Contract& contract) {
-  const auto is_odd = [](unsigned char letter) {
-    return letter < ' ' || letter == 0x7F || letter == '/' || letter == '\\';
-  };
-  if (name.empty() || name.size() > name_bytes_max || name.starts_with('.') || !is_utf8(name) ||
-      std::ranges::any_of(name, is_odd)) {
-    return fmt::format(
-        "A name is at most {} bytes of UTF-8, does not begin with a dot, and has no "
-        "slash or control character.",
-        name_bytes_max);
-  }
+  if (std::string reason = reason_to_distrust(name); !reason.empty()) return reason;
+  if (!is_utf8(name)) return "Its name is not UTF-8.";
   return reason_to_ignore({.name = std::string(name), .found_in_folder = true}, contract);
 }
 
@@ -70,11 +61,10 @@ struct Queued {
 
   [[nodiscard]] static Result<Queued> read(Catalog& catalog, const std::string& spool,
                                            std::string_view state) {
-    LoadId id = 0;
-    std::from_chars(state.begin(), state.end(), id);
+    Words words(state);
     return Queued{.spool = spool,
-                  .load = HG_TRY(get_load(catalog, id)),
-                  .folder = HG_TRY(find_drop_folder(catalog, state.substr(state.find(' ') + 1)))};
+                  .load = HG_TRY(get_load(catalog, words.number())),
+                  .folder = HG_TRY(find_drop_folder(catalog, words.rest()))};
   }
 
   [[nodiscard]] Result<std::unique_ptr<InputFile>> open(const Home& home) const {
