@@ -5,9 +5,10 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstdlib>
+#include <exception>
 #include <utility>
 
+#include "base/ending.h"
 #include "cli/command.h"
 #include "cli/completion.h"
 #include "cli/console.h"
@@ -19,6 +20,7 @@ namespace headgate {
 namespace {
 
 void prepare_process() {
+  std::set_terminate(end_on_exception);
   // A closed standard stream would hand its number, and so our messages, to a data file.
   // NOLINTBEGIN(cppcoreguidelines-pro-type-vararg)
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "catalog/child_tables.h"
-#include "catalog/claims.h"
+#include "catalog/home.h"
 #include "catalog/snapshot.h"
 
 namespace headgate {
@@ -11,9 +11,9 @@ namespace headgate {
 void compact_if_due(const Home& home, TableId table, const CompactOptions& options,
                     const std::function<void(const std::string&)>& on_warning) {
   const Status compacted = [&]() -> Status {
-    if (!is_compaction_due(HG_TRY(read_snapshot(home.catalog(), table)))) return {};
+    if (!is_compaction_due(HG_TRY(read_snapshot(home.catalog(), table)), options)) return {};
     // Of two workers that merged the same files, only one could commit.
-    const auto claim = HG_TRY(try_claim(home, fmt::format("compaction of {}", table)));
+    const auto claim = HG_TRY(home.try_claim(fmt::format("compaction of {}", table)));
     if (!claim) return {};
     HG_TRY(compact(home, table, options));
     // A child gains files only when its parent does.

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/workers.h"
 #include "decode/csv_scanner.h"
+#include "decode/reread.h"
 #include "storage/files.h"
 #include "value/json_document.h"
 #include "value/numbers.h"
@@ -16,7 +18,7 @@ namespace {
 
 using export_format::Cell;
 
-/// It is held in memory, at several times its size.
+/// It is held in memory.
 constexpr std::size_t export_bytes_max = 256 << 20;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
@@ -45,8 +47,8 @@ std::optional<std::int64_t> whole_number(std::string_view text) {
 
 /// A cell that has come back, with what a spreadsheet may have taken from it put back.
 Cell restored(Cell returned, const Cell& original) {
-  const bool was_guarded = export_format::guarded(original.text) != original.text;
   if (returned.text != original.text) {
+    const bool was_guarded = export_format::guarded(original.text) != original.text;
     returned.text = was_guarded && returned.text.starts_with('\'')
                         ? returned.text.substr(1)
                         : export_format::unguarded(returned.text);
@@ -60,8 +62,9 @@ bool is_same_cell(const Cell& left, const Cell& right) {
   return left.text == right.text && left.quoted == right.quoted;
 }
 
-Cell cell_at(std::span<const Cell> cells, std::size_t index) {
-  return index < cells.size() ? cells[index] : Cell();
+const Cell& cell_at(std::span<const Cell> cells, std::size_t index) {
+  static const Cell missing;
+  return index < cells.size() ? cells[index] : missing;
 }
 
 }  // namespace
@@ -70,7 +73,9 @@ Result<Corrections> Corrections::read(FileSystem& files, const std::string& path
                                       const Contract& contract) {
   Corrections corrections(contract);
   const auto input = path == "-" ? standard_input() : HG_TRY(files.open(path));
-  Status status = read_all(*input, export_bytes_max).and_then([&](std::string_view text) {
+  Status status = read_all(*input, export_bytes_max).and_then([&](std::string whole) {
+    corrections.text_ = std::make_unique<const std::string>(std::move(whole));
+    std::string_view text = *corrections.text_;
     if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
     const std::size_t first = text.find_first_not_of(" \t\r\n");
     const bool is_json = first == std::string_view::npos || text[first] == '{';
@@ -83,33 +88,34 @@ Result<Corrections> Corrections::read(FileSystem& files, const std::string& path
 Status Corrections::read_csv(std::string_view text) {
   const std::size_t first_separator = text.find_first_of(",;|\t");
   if (first_separator == std::string_view::npos) return not_an_export();
-  Layout layout{.format = FileFormat::csv, .separator = text[first_separator]};
+  sheet_.separator = text[first_separator];
   std::string_view rest = text;
-  layout.header = take_record(rest, layout).value_or("");
+  sheet_.header = take_record(rest, sheet_).value_or("");
 
-  const std::vector<Cell> header = export_format::header_cells(layout);
+  const std::vector<Cell> header = export_format::header_cells(sheet_);
   const bool has_record = cell_at(header, 3).text == export_format::record_field;
-  const std::size_t lead = has_record ? 5 : 4;
-  if (header.size() < lead || header[0].text != export_format::load_field ||
+  lead_ = has_record ? 5 : 4;
+  if (header.size() < lead_ || header[0].text != export_format::load_field ||
       header[1].text != export_format::ordinal_field ||
-      header[lead - 1].text != export_format::reason_field) {
+      header[lead_ - 1].text != export_format::reason_field) {
     return not_an_export();
   }
-  for (const Cell& name : std::span(header).subspan(lead)) {
+  for (const Cell& name : std::span(header).subspan(lead_)) {
     columns_.push_back({.text = export_format::unguarded(name.text)});
   }
   keys_ = export_format::column_keys(*contract_, columns_);
 
   const auto add_next = [&]() -> Status {
-    const auto record = take_record(rest, layout);
+    const auto record = take_record(rest, sheet_);
     if (!record) return fail(Errc::bad_input, "its quotes do not pair up, or it is too long.");
-    std::vector<Cell> cells = export_format::cells_of(layout, *record);
-    if (std::ranges::all_of(cells, &std::string::empty, &Cell::text)) return {};
-    cells.resize(std::max(cells.size(), lead));
-    const std::span own = std::span(cells).subspan(lead);
-    Row row{.cells = {own.begin(), own.end()}};
-    if (has_record && !cells[3].text.empty()) row.record = export_format::unguarded(cells[3].text);
-    return add(cells[0].text, cells[1].text, std::move(row));
+    std::vector<std::string_view> cells = split_csv_record(sheet_, *record);
+    if (std::ranges::all_of(cells, &std::string::empty, csv_cell_text)) return {};
+    cells.resize(lead_);
+    Row row{.in_sheet = *record};
+    if (const std::string whole = has_record ? csv_cell_text(cells[3]) : ""; !whole.empty()) {
+      row.record = export_format::unguarded(whole);
+    }
+    return add(csv_cell_text(cells[0]), csv_cell_text(cells[1]), std::move(row));
   };
   while (!rest.empty()) {
     const std::string_view before = text.substr(0, text.size() - rest.size());
@@ -172,7 +178,29 @@ std::vector<LoadId> Corrections::loads() const {
   return loads;
 }
 
-std::optional<Retry> Corrections::retry_for(const Reject& reject, const Layout& layout) const {
+std::vector<std::optional<Retry>> Corrections::retries_for(std::span<const OpenReject> rejects,
+                                                           const Layout& layout,
+                                                           std::size_t workers) const {
+  const auto own_keys = export_format::column_keys(*contract_, export_format::header_cells(layout));
+  OwnColumns own{.count = own_keys.size()};
+  for (const std::string& key : keys_) {
+    own.indexes.push_back(std::ranges::find(own_keys, key) - own_keys.begin());
+  }
+  constexpr std::size_t worker_rejects_min = 1024;
+  const std::size_t parts =
+      std::clamp<std::size_t>(rejects.size() / worker_rejects_min, 1, workers);
+  std::vector<std::optional<Retry>> retries(rejects.size());
+  std::ignore = run_workers(parts, [&](std::size_t part) {
+    for (auto i = rejects.size() * part / parts; i < rejects.size() * (part + 1) / parts; ++i) {
+      retries[i] = retry_for(rejects[i].reject, layout, own);
+    }
+    return Status();
+  });
+  return retries;
+}
+
+std::optional<Retry> Corrections::retry_for(const Reject& reject, const Layout& layout,
+                                            const OwnColumns& own_columns) const {
   const auto found = rows_.find({reject.load, reject.ordinal});
   if (found == rows_.end()) return std::nullopt;
   const Row& row = found->second;
@@ -186,45 +214,47 @@ std::optional<Retry> Corrections::retry_for(const Reject& reject, const Layout& 
                    .record = fmt::format("{{{}}}", *row.members)};
     }
   } else if (layout.format == FileFormat::csv) {
-    if (auto retry = changed_cells(row, reject, layout)) return retry;
+    if (auto retry = changed_cells(row, reject, layout, own_columns)) return retry;
   }
   return Retry{.layout = layout, .record = reject.record};
 }
 
 std::optional<Retry> Corrections::changed_cells(const Row& row, const Reject& reject,
-                                                const Layout& layout) const {
-  const auto own_keys = export_format::column_keys(*contract_, export_format::header_cells(layout));
+                                                const Layout& layout,
+                                                const OwnColumns& own_columns) const {
   const std::vector<Cell> original = export_format::cells_of(layout, reject.record);
+  std::vector<Cell> in_sheet = export_format::cells_of(sheet_, row.in_sheet);
+  const std::span returned = std::span(in_sheet).subspan(std::min(lead_, in_sheet.size()));
 
   // The row is read under its own file's columns, and any other that has been filled in, so that
   // defaults apply as they did.
   std::vector<Cell> header;
   std::vector<Cell> cells;
-  std::size_t own_columns = 0;
+  header.reserve(columns_.size() + 1);
+  cells.reserve(returned.size() + 1);
+  std::size_t own_count = 0;
   bool is_changed = false;
   for (std::size_t place = 0; place < columns_.size(); ++place) {
-    const auto own =
-        static_cast<std::size_t>(std::ranges::find(own_keys, keys_[place]) - own_keys.begin());
-    const bool is_own = own < own_keys.size();
-    const Cell before = is_own ? cell_at(original, own) : Cell();
-    Cell cell = restored(cell_at(row.cells, place), before);
+    const std::size_t own = own_columns.indexes[place];
+    const bool is_own = own < own_columns.count;
+    const Cell& before = cell_at(original, is_own ? own : original.size());
+    Cell cell = restored(place < returned.size() ? std::move(returned[place]) : Cell(), before);
     const bool is_same = is_same_cell(cell, before);
     if (!is_own && is_same) continue;
-    own_columns += is_own ? 1 : 0;
+    own_count += is_own ? 1 : 0;
     is_changed = is_changed || !is_same;
     header.push_back(columns_[place]);
-    if (place < row.cells.size()) cells.push_back(std::move(cell));
+    if (place < returned.size()) cells.push_back(std::move(cell));
   }
-  is_changed = is_changed || own_columns < own_keys.size();
-
+  is_changed = is_changed || own_count < own_columns.count;
   for (std::size_t surplus = 0;; ++surplus) {
     const std::size_t place = columns_.size() + surplus;
-    const std::size_t own = own_keys.size() + surplus;
-    if (place >= row.cells.size()) {
+    const std::size_t own = own_columns.count + surplus;
+    if (place >= returned.size()) {
       is_changed = is_changed || own < original.size();
       break;
     }
-    Cell cell = restored(row.cells[place], cell_at(original, own));
+    Cell cell = restored(std::move(returned[place]), cell_at(original, own));
     is_changed = is_changed || !is_same_cell(cell, cell_at(original, own));
     if (!cell.text.empty()) cells.push_back(std::move(cell));
   }

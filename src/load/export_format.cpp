@@ -14,10 +14,22 @@
 namespace headgate::export_format {
 namespace {
 
-std::string in_quotes(std::string_view text) {
-  std::string cell = "\"";
-  for (const char character : text) cell.append(character == '"' ? 2 : 1, character);
-  return cell + '"';
+/// Any separator, since a spreadsheet may split at another than ours and find a formula there.
+bool needs_quotes(std::string_view text) {
+  return std::ranges::any_of(text, [](char c) {
+    return c == ',' || c == ';' || c == '|' || c == '\t' || c == '"' || c == '\r' || c == '\n';
+  });
+}
+
+void append_quoted(std::string_view text, std::string& record) {
+  const std::size_t start = record.size();
+  record.resize(start + (2 * text.size()) + 2, '"');
+  char* to = &record[start + 1];
+  for (const char character : text) {
+    *to = character;
+    to += character == '"' ? 2 : 1;
+  }
+  record.resize(to + 1 - record.data());
 }
 
 }  // namespace
@@ -45,11 +57,11 @@ bool is_own_field(std::string_view name) {
 
 std::vector<Cell> cells_of(const Layout& layout, std::string_view record) {
   std::vector<Cell> cells;
-  for (const std::string_view written : split_csv_record(layout, record)) {
-    Cell cell{.text = csv_cell_text(written)};
-    cell.quoted = in_quotes(cell.text) == written;
-    if (!cell.quoted) cell.text = written;
-    cells.push_back(std::move(cell));
+  const std::vector<std::string_view> written = split_csv_record(layout, record);
+  cells.reserve(written.size());
+  for (const std::string_view cell : written) {
+    cells.push_back({.text = csv_cell_text(cell)});
+    cells.back().quoted = cells.back().text.size() < cell.size();
   }
   if (std::ranges::all_of(cells, &Cell::quoted)) {
     for (Cell& cell : cells) cell.quoted = !cell.text.empty();
@@ -67,9 +79,11 @@ std::string join_cells(std::span<const Cell> cells, char separator) {
   std::string record;
   for (const Cell& cell : cells) {
     if (&cell != cells.data()) record += separator;
-    // Any separator, since a spreadsheet may split at another than ours and find a formula there.
-    const bool needs_quotes = cell.text.find_first_of(",;|\t\"\r\n") != std::string::npos;
-    record += cell.quoted || needs_quotes ? in_quotes(cell.text) : cell.text;
+    if (cell.quoted || needs_quotes(cell.text)) {
+      append_quoted(cell.text, record);
+    } else {
+      record += cell.text;
+    }
   }
   return record;
 }
@@ -86,7 +100,7 @@ std::vector<std::string> column_keys(const Contract& contract, std::span<const C
 }
 
 std::string guarded(std::string_view text) {
-  return fmt::format("{}{}", needs_formula_guard(text) ? "'" : "", text);
+  return needs_formula_guard(text) ? "'" + std::string(text) : std::string(text);
 }
 
 std::string unguarded(std::string_view text) {

@@ -51,8 +51,8 @@ Result<OpenRejects> OpenRejects::find(const Home& home, const Table& table,
     if (load && (*load < file.load_min || *load > file.load_max)) continue;
     HG_TRY(rejects.add_places(file, snapshot.commit, load));
   }
-  std::ranges::sort(rejects.places_, {},
-                    [](const Place& place) { return std::pair(place.load, place.ordinal); });
+  std::ranges::stable_sort(rejects.places_, {},
+                           [](const Place& place) { return std::pair(place.load, place.ordinal); });
   for (const Place& place : rejects.places_) {
     if (rejects.origins_.contains(place.load)) continue;
     Origin& origin = rejects.origins_[place.load];
@@ -82,26 +82,29 @@ Status OpenRejects::add_places(const FileRecord& file, CommitId as_of, std::opti
 }
 
 Result<std::vector<OpenReject>> OpenRejects::read(std::span<const Place> places) const {
-  std::map<std::uint32_t, PositionSet> wanted;
-  for (const Place& place : places) wanted[place.file].add(place.position);
-
-  std::vector<OpenReject> found;
-  found.reserve(places.size());
-  for (const auto& [file_index, only] : wanted) {
+  // By file, the position of each place and its index.
+  std::map<std::uint32_t, std::vector<std::pair<Position, std::uint32_t>>> wanted;
+  for (std::uint32_t index = 0; index < places.size(); ++index) {
+    wanted[places[index].file].emplace_back(places[index].position, index);
+  }
+  std::vector<OpenReject> found(places.size());
+  for (auto& [file_index, its] : wanted) {
+    if (!std::ranges::is_sorted(its)) std::ranges::sort(its);
+    PositionSet only;
+    for (const auto& [position, index] : its) only.add(position);
     const FileRecord& file = files_[file_index];
+    auto next = its.begin();
     HG_TRY(read_rows(*home_, *table_, file, {.only = &only}, [&](Batch& rejects, auto positions) {
       for (std::size_t row = 0; row < positions.size(); ++row) {
         Reject reject = reject_at(rejects, row);
         reject.record = column_of(rejects, RejectColumn::record).texts[row];
         reject.file = origins_.at(reject.load).load.file;
-        found.push_back({.reject = std::move(reject), .file = file.id, .position = positions[row]});
+        found[next++->second] = {
+            .reject = std::move(reject), .file = file.id, .position = positions[row]};
       }
       return Status();
     }));
   }
-  std::ranges::sort(found, {}, [](const OpenReject& open) {
-    return std::pair(open.reject.load, open.reject.ordinal);
-  });
   return found;
 }
 

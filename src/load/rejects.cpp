@@ -93,6 +93,7 @@ class Sheet {
 
   [[nodiscard]] std::string line(const Lead& lead, std::span<const Cell> rest) const {
     std::vector<Cell> cells;
+    cells.reserve(rest.size() + 5);
     const auto add = [&](std::string_view text, bool quoted = false) {
       cells.push_back({.text = export_format::guarded(text), .quoted = quoted});
     };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <vector>
 
 #include "catalog/deletes.h"
@@ -28,7 +29,7 @@ using Origin = OpenRejects::Origin;
 /// Rejects of one load that are read again under one layout.
 struct Bundle {
   Layout layout;
-  std::vector<std::string> records;
+  std::vector<std::string_view> records;
   std::vector<const OpenReject*> rejects;
 };
 
@@ -46,17 +47,22 @@ class Replayer {
         writer_(home, table, pin),
         decoded_(*table.contract) {}
 
-  Status try_again(const Origin& origin, std::span<const OpenReject> rejects) {
+  Status try_again(const Origin& origin, std::span<const OpenReject> rejects, std::size_t workers) {
     std::vector<Bundle> bundles;
-    for (const OpenReject& open : rejects) {
-      std::optional<Retry> retry =
-          corrections_ != nullptr ? corrections_->retry_for(open.reject, origin.layout)
-                                  : Retry{.layout = origin.layout, .record = open.reject.record};
-      if (!retry) continue;
-      auto bundle = std::ranges::find(bundles, retry->layout, &Bundle::layout);
-      if (bundle == bundles.end()) bundle = bundles.insert(bundle, {.layout = retry->layout});
-      bundle->records.push_back(std::move(retry->record));
+    const auto add = [&](const OpenReject& open, const Layout& layout, std::string_view record) {
+      auto bundle = std::ranges::find(bundles, layout, &Bundle::layout);
+      if (bundle == bundles.end()) bundle = bundles.insert(bundle, {.layout = layout});
+      bundle->records.push_back(record);
       bundle->rejects.push_back(&open);
+    };
+    std::vector<std::optional<Retry>> retries;
+    if (corrections_ == nullptr) {
+      for (const OpenReject& open : rejects) add(open, origin.layout, open.reject.record);
+    } else {
+      retries = corrections_->retries_for(rejects, origin.layout, workers);
+      for (const auto& [open, retry] : std::views::zip(rejects, retries)) {
+        if (retry) add(open, retry->layout, retry->record);
+      }
     }
     for (const Bundle& bundle : bundles) HG_TRY(try_bundle(origin, bundle));
     return {};
@@ -96,14 +102,13 @@ class Replayer {
                                         "Correct the file, or COPY it with ON_ERROR = CONTINUE."});
       return {};
     }
-    const std::vector<std::string_view> records(bundle.records.begin(), bundle.records.end());
     std::vector<std::int64_t> ordinals;
-    ordinals.reserve(records.size());
+    ordinals.reserve(bundle.rejects.size());
     for (const OpenReject* open : bundle.rejects) ordinals.push_back(open->reject.ordinal);
     const Contract& contract =
         from.layout.skips_expressions ? *table_.contract : expressions.contract();
     const Status read =
-        reread_any(contract, bundle.layout, records, decoded_, {.ordinals = ordinals});
+        reread_any(contract, bundle.layout, bundle.records, decoded_, {.ordinals = ordinals});
     HG_TRY(expressions.status());
     if (!read && read.error().code != Errc::bad_input) return read;
     if (!read) {
@@ -216,8 +221,9 @@ Result<LoadOutcome> replay_under_lock(const Home& home, TableId table_id,
                      .contract_version = table.contract_version,
                      .is_replay = true,
                      .sender = options.sender});
-  HG_TRY(rejects.for_each(
-      [&](const Origin& origin, auto some) { return replayer.try_again(origin, some); }));
+  HG_TRY(rejects.for_each([&](const Origin& origin, auto some) {
+    return replayer.try_again(origin, some, options.workers);
+  }));
   return replayer.commit(options.workers);
 }
 

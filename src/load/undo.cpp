@@ -10,7 +10,6 @@
 #include "catalog/child_tables.h"
 #include "catalog/commits.h"
 #include "catalog/deletes.h"
-#include "catalog/file_attempts.h"
 #include "catalog/pins.h"
 #include "catalog/standing.h"
 #include "load/attempts.h"
@@ -22,6 +21,7 @@
 #include "table/index.h"
 #include "table/rewrite.h"
 #include "value/times.h"
+#include "catalog/ledger.h"
 
 namespace headgate {
 namespace {

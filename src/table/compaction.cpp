@@ -158,10 +158,11 @@ Result<CompactReport> merge_files(const Home& home, TableId id, CommitId history
 
 }  // namespace
 
-bool is_compaction_due(const Snapshot& snapshot) {
+bool is_compaction_due(const Snapshot& snapshot, const CompactOptions& options) {
   // No tier ever takes a large file of history, so compact() must look whether it has expired.
   const auto may_expire = [](const FileRecord& file) { return is_history(file) && is_large(file); };
-  return std::ranges::any_of(snapshot.files, may_expire) || !choose_files(snapshot, {}).empty();
+  return std::ranges::any_of(snapshot.files, may_expire) ||
+         !choose_files(snapshot, options).empty();
 }
 
 Result<CompactReport> compact(const Home& home, TableId table, const CompactOptions& options) {

@@ -36,7 +36,7 @@ struct CompactReport {
 };
 
 /// Cheap enough to ask after every load: it looks only at the records.
-[[nodiscard]] bool is_compaction_due(const Snapshot& snapshot);
+[[nodiscard]] bool is_compaction_due(const Snapshot& snapshot, const CompactOptions& options = {});
 
 /// Gives up history older than the retention, merges files, collects garbage and rolls up the
 /// ledger. It takes the table's lock only to commit, so the caller must hold neither that nor a

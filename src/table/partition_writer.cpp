@@ -7,6 +7,7 @@
 #include <array>
 #include <chrono>
 #include <iterator>
+#include <ranges>
 #include <type_traits>
 #include <utility>
 
@@ -19,12 +20,25 @@ namespace headgate {
 namespace {
 
 constexpr std::size_t gathered_bytes_max = 64 << 20;
+constexpr std::size_t direct_partitions_max = 4;
+constexpr std::size_t direct_rows_min = 1024;
+/// Most of their time is spent waiting for syncs, which the disk takes together.
+constexpr std::size_t closing_threads = 4;
+
+/// The texts stay views of what `from` viewed.
+void pick_rows(const Batch& from, std::span<const std::uint32_t> rows, Batch& into) {
+  into.clear();
+  for (std::size_t index = 0; index < into.columns.size(); ++index) {
+    into.columns[index].append(from.columns[index], rows);
+  }
+}
 
 /// Each takes two descriptors, every core may have a writer, and half are left to others.
-std::size_t open_files_allowed() {
+std::size_t resting_files_allowed() {
+  constexpr std::size_t busy = direct_partitions_max + closing_threads;
   rlimit limit{.rlim_cur = 256};
   getrlimit(RLIMIT_NOFILE, &limit);
-  return std::clamp<std::size_t>(limit.rlim_cur / (4 * core_count()), 1, 1024);
+  return std::clamp<std::size_t>(limit.rlim_cur / (4 * core_count()), busy, 1024) - busy;
 }
 
 std::int64_t transformed(std::int64_t value, ColumnType type, Partitioning::Transform transform) {
@@ -44,8 +58,9 @@ std::int64_t transformed(std::int64_t value, ColumnType type, Partitioning::Tran
 PartitionWriter::PartitionWriter(const FileTarget& target)
     : target_(&target),
       partitioning_(*target.table->contract->partition_by),
-      open_files_max_(open_files_allowed()),
-      gathered_(batch_of(target.fields)) {}
+      resting_max_(resting_files_allowed()),
+      gathered_(batch_of(target.fields)),
+      part_(batch_of(target.fields)) {}
 
 void PartitionWriter::read_key(const ColumnValues& column, std::size_t row,
                                std::string& key) const {
@@ -79,7 +94,8 @@ std::string PartitionWriter::name_of(const ColumnValues& column, std::size_t row
   });
 }
 
-Status PartitionWriter::write(const Batch& rows) {
+Result<std::vector<std::size_t>> PartitionWriter::sort_out(const Batch& rows) {
+  std::vector<std::size_t> present;
   const ColumnValues& column = rows.columns[partitioning_.column];
   std::string key;
   std::string previous_key;
@@ -96,47 +112,89 @@ Status PartitionWriter::write(const Batch& rows) {
       }
       if (is_new)
         partitions_.push_back(
-            {std::make_unique<FileSeries>(*target_, name_of(column, row), RowOrder::kept)});
+            {std::make_unique<FileSeries>(*target_, name_of(column, row), RowOrder::loose)});
       partition = found->second;
       previous_key = key;
     }
-    partitions_[partition].rows.push_back(gathered_.size() + row);
+    if (partitions_[partition].rows.empty()) present.push_back(partition);
+    partitions_[partition].rows.push_back(row);
   }
-  gathered_.append_copy(rows);
-  gathered_bytes_ += memory_bytes_of(rows);
-  return gathered_bytes_ >= gathered_bytes_max ? distribute(false) : Status();
+  return present;
 }
 
-Status PartitionWriter::distribute(bool is_last) {
-  const auto is_open = [](const Partition& each) { return each.series->has_open_file(); };
-  const auto has_rows = [](const Partition& each) { return !each.rows.empty(); };
-  std::size_t open_files = std::ranges::count_if(partitions_, is_open);
-  if (is_last || open_files + std::ranges::count_if(partitions_, has_rows) > open_files_max_) {
-    for (const Partition& idle : partitions_) {
-      if (is_open(idle) && !has_rows(idle)) {
-        HG_TRY(idle.series->close_file());
-        --open_files;
+Status PartitionWriter::write(const Batch& rows) {
+  ++batch_count_;
+  // Each partition's rows are gathered side by side, so that they are later read in stretches.
+  std::vector<std::uint32_t> to_gather;
+  for (const std::size_t index : HG_TRY(sort_out(rows))) {
+    Partition& partition = partitions_[index];
+    if (HG_TRY(may_write_directly(index))) {
+      partition.direct_batch = batch_count_;
+      const bool is_all = partition.rows.size() == rows.size();
+      if (!is_all) pick_rows(rows, partition.rows, part_);
+      HG_TRY(partition.series->write(is_all ? rows : part_));
+    } else {
+      for (const std::uint32_t row : partition.rows) {
+        partition.gathered.push_back(gathered_.size() + to_gather.size());
+        to_gather.push_back(row);
       }
+    }
+    partition.rows.clear();
+  }
+  if (to_gather.empty()) return {};
+  gathered_.append_copy(rows, to_gather);
+  gathered_bytes_ += memory_bytes_of(rows) * to_gather.size() / rows.size();
+  return gathered_bytes_ >= gathered_bytes_max ? distribute() : Status();
+}
+
+Result<bool> PartitionWriter::may_write_directly(std::size_t index) {
+  if (std::ranges::contains(direct_, index)) return true;
+  // One that has lost its place would end a small row group each time that it lost it again.
+  const Partition& partition = partitions_[index];
+  if (partition.rows.size() < direct_rows_min || partition.direct_batch != 0) return false;
+  if (direct_.size() == direct_partitions_max) {
+    const auto idlest = std::ranges::min_element(
+        direct_, {}, [&](std::size_t each) { return partitions_[each].direct_batch; });
+    if (partitions_[*idlest].direct_batch + 1 >= batch_count_) return false;
+    HG_TRY(set_aside(partitions_[*idlest]));
+    direct_.erase(idlest);
+  }
+  direct_.push_back(index);
+  return true;
+}
+
+Status PartitionWriter::write_gathered(Partition& partition) const {
+  constexpr std::size_t part_rows = 8192;
+  const std::vector<std::uint32_t> rows = std::exchange(partition.gathered, {});
+  Batch part = batch_of(target_->fields);
+  for (const auto some : rows | std::views::chunk(part_rows)) {
+    pick_rows(gathered_, some, part);
+    HG_TRY(partition.series->write(part));
+  }
+  return {};
+}
+
+Status PartitionWriter::set_aside(Partition& partition) {
+  FileSeries& series = *partition.series;
+  if (!resting_.contains(&series) && resting_.size() >= resting_max_) {
+    return series.close_file();
+  }
+  resting_.insert(&series);
+  return series.release_memory();
+}
+
+Status PartitionWriter::distribute() {
+  const auto has_rows = [](const Partition& each) { return !each.gathered.empty(); };
+  if (resting_.size() + std::ranges::count_if(partitions_, has_rows) > resting_max_) {
+    for (const Partition& idle : partitions_) {
+      if (!has_rows(idle) && resting_.erase(idle.series.get()) > 0)
+        HG_TRY(idle.series->close_file());
     }
   }
-
-  Batch part = batch_of(target_->fields);
   for (Partition& partition : partitions_) {
     if (!has_rows(partition)) continue;
-    const std::vector<std::uint32_t> rows = std::exchange(partition.rows, {});
-    if (is_open(partition)) --open_files;
-    constexpr std::size_t part_rows = 8192;
-    for (std::size_t first = 0; first < rows.size(); first += part_rows) {
-      part.clear();
-      const auto some = std::span(rows).subspan(first, std::min(part_rows, rows.size() - first));
-      for (std::size_t index = 0; index < part.columns.size(); ++index) {
-        part.columns[index].append(gathered_.columns[index], some);
-      }
-      HG_TRY(partition.series->write(part));
-    }
-    const bool stays_open = !is_last && open_files < open_files_max_;
-    HG_TRY(stays_open ? partition.series->release_memory() : partition.series->close_file());
-    if (is_open(partition)) ++open_files;
+    HG_TRY(write_gathered(partition));
+    HG_TRY(set_aside(partition));
   }
   gathered_.clear();
   gathered_bytes_ = 0;
@@ -144,7 +202,11 @@ Status PartitionWriter::distribute(bool is_last) {
 }
 
 Status PartitionWriter::close_files() {
-  return distribute(true);
+  return for_each_parallel(partitions_.size(), closing_threads,
+                           [&](std::size_t index, std::size_t) -> Status {
+                             HG_TRY(write_gathered(partitions_[index]));
+                             return partitions_[index].series->close_file();
+                           });
 }
 
 std::vector<FileRecord> PartitionWriter::take_files() {

@@ -238,6 +238,10 @@ Status scan_file(InputFile& input, std::string_view path, std::size_t expected_r
     return FileScanner(source, scan).scan(expected_rows);
   } catch (const std::exception& error) {
     HG_TRY(source->status());
+    if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
+        std::string_view(error.what()).contains("Out of memory")) {
+      return fail(Errc::io, fmt::format("cannot read {}: out of memory.", path));
+    }
     return fail(Errc::corrupt,
                 fmt::format("{}: this file is damaged ({}). Restore it from a backup.", path,
                             error.what()));

@@ -1,21 +1,24 @@
 #include "table/election.h"
 
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <random>
 #include <set>
 #include <tuple>
 
 #include "catalog/commits.h"
 #include "catalog/deletes.h"
+#include "catalog/ledger_rolls.h"
 #include "catalog/snapshot.h"
+#include "support/set_deleted.h"
 #include "table/compaction.h"
-#include "table/keys/index_format.h"
+#include "table/keys/mapped_index.h"
 #include "table/rewrite.h"
 #include "table/scratch_table.h"
-#include "table/short_hash.h"
 
 namespace headgate::sandbox {
 namespace {
@@ -33,17 +36,46 @@ std::vector<Position> losers_of(std::string_view contract, const std::vector<Row
   return must(elect_all(scratch.home, scratch.write(rows), {}, 1)).at(0).to_vector();
 }
 
+std::uint64_t hash_of(const Cell& key, std::string_view contract) {
+  const ScratchTable scratch(contract);
+  const auto index = must(
+      MappedIndex::open(scratch.home, scratch.write(std::vector<Row>{stamped({key, 0}, 1)}).at(0)));
+  return hash_in(index.entries_between(0, ~IndexEntry{0})->front());
+}
+
+/// Two keys whose entries have the same hash.
+constexpr std::int64_t twin = 5;
+constexpr std::int64_t other_twin = 679535556986;
+
 TEST(Election, KeepsKeysWithEqualHashesApart) {
-  const auto hash_of = [](std::int64_t key) {
-    const std::int64_t padded[2] = {key, 0};
-    return hash_in(short_hash(bytes_of(padded, 1)));
-  };
-  const std::int64_t one = 1576132;
-  const std::int64_t other = 2043973;
-  // This also fails if the hash changes, which would make every stored index wrong.
-  ASSERT_EQ(hash_of(one), hash_of(other));
-  EXPECT_EQ(losers_of(versioned, {{one, 1}, {other, 5}, {one, 2}, {other, 4}}),
+  // This fails if a hash changes, which would make every stored index wrong.
+  ASSERT_EQ(hash_of(twin, versioned), 0xd512312f7d);
+  ASSERT_EQ(hash_of(other_twin, versioned), 0xd512312f7d);
+  EXPECT_EQ(losers_of(versioned, {{twin, 1}, {other_twin, 5}, {twin, 2}, {other_twin, 4}}),
             (std::vector<Position>{0, 3}));
+
+  constexpr std::string_view by_text = R"("primaryKey":["k"],"orderBy":"v",
+      "properties":{"k":{"type":"string"},"v":{"type":"integer"}})";
+  ASSERT_EQ(hash_of("176010", by_text), hash_of("612320", by_text));
+  EXPECT_EQ(losers_of(by_text, {{"176010", 1}, {"612320", 5}, {"176010", 2}, {"612320", 4}}),
+            (std::vector<Position>{0, 3}));
+}
+
+TEST(Election, KeepsCrowdsWithEqualHashesApart) {
+  std::vector<Row> rows;
+  for (std::int64_t row = 0; row < 6000; ++row)
+    rows.push_back({row < 2500 ? twin : other_twin, row});
+  std::vector<Position> losers(5999);
+  std::ranges::iota(losers, 0);
+  std::erase(losers, 2499);
+  EXPECT_EQ(losers_of(versioned, rows), losers);
+}
+
+TEST(Election, TellsNumbersApartByEveryBit) {
+  std::vector<Row> rows = {{0, 0}};
+  for (int bit = 0; bit < 64; ++bit) rows.push_back({std::int64_t{1} << bit, 0});
+  rows.push_back({0, 0});
+  EXPECT_EQ(losers_of(versioned, rows), std::vector<Position>{0});
 }
 
 TEST(Election, ComparesWholeKeys) {
@@ -113,6 +145,8 @@ class Trial {
   void load(int loads, int rows, int keys) {
     std::array<std::vector<Row>, 2> sent;
     std::map<LoadId, std::uint64_t> loaded;
+    std::map<std::int64_t, Version> best;
+    for (const Version& version : versions) offer(version, best);
     for (int count = 0; count < loads; ++count) {
       const LoadId load = ++last_load;
       const Micros time = below(4);
@@ -120,8 +154,10 @@ class Trial {
         ordinal += below(500) == 0 ? 1LL << below(40) : 1;
         versions.push_back({below(3), time, load, ordinal, below(keys), below(5) == 0});
         sent[versions.back().is_tombstone].push_back(versions.back().row());
+        offer(versions.back(), best);
       }
-      loaded[load] = std::ranges::count(winners(), load, &Version::load);
+      const auto is_its = [&](const auto& entry) { return entry.second.load == load; };
+      loaded[load] = std::ranges::count_if(best, is_its);
     }
     std::ranges::shuffle(sent[0], random_);
     std::vector<FileRecord> files = scratch.write(sent[0]);
@@ -189,13 +225,15 @@ class Trial {
     return report;
   }
 
+  void offer(const Version& version, std::map<std::int64_t, Version>& best) const {
+    const bool is_below = rule.eligibility.floor > Floor{version.time, version.load};
+    if (is_below || std::ranges::contains(rule.excluded, version.load)) return;
+    best[version.key] = std::max(best[version.key], version);
+  }
+
   [[nodiscard]] std::vector<Version> winners() const {
     std::map<std::int64_t, Version> best;
-    for (const Version& version : versions) {
-      const bool is_below = rule.eligibility.floor > Floor{version.time, version.load};
-      if (is_below || std::ranges::contains(rule.excluded, version.load)) continue;
-      best[version.key] = std::max(best[version.key], version);
-    }
+    for (const Version& version : versions) offer(version, best);
     std::vector<Version> all;
     all.reserve(best.size());
     for (const auto& [key, version] : best) all.push_back(version);
@@ -237,6 +275,18 @@ TEST(Election, FindsFewKeysAmongMany) {
   Trial trial(7);
   trial.load(1, 60'000, 50'000);
   trial.load(2, 100, 50'000);
+  trial.check();
+}
+
+TEST(Election, JudgesKeysThatRepeatByTheThousand) {
+  Trial trial(12);
+  trial.load(1, 40'000, 50'000);
+  trial.load(3, 5000, 3);
+  trial.check();
+  trial.load(2, 20, 5);
+  trial.check();
+  trial.rule.excluded = {3};
+  trial.elect_again();
   trial.check();
 }
 
@@ -287,6 +337,96 @@ TEST(Compaction, DropsOnlyWhatNoUndoCanBringBack) {
   trial.scratch.clock.advance(seven_days);
   EXPECT_GT(trial.compact(true).files_collected, 0);
   EXPECT_EQ(trial.scratch.files_on_disk(), 2 * trial.snapshot().files.size());
+}
+
+TEST(Compaction, StopsOnRequest) {
+  Trial trial(13);
+  for (int load = 0; load < 2; ++load) trial.load(1, 20'000, 1 << 20);
+  const auto files_before = trial.scratch.files_on_disk();
+  const std::stop_source source;
+  source.request_stop();
+  const CompactOptions options{.thorough = true, .workers = 2, .stop = source.get_token()};
+  EXPECT_EQ(compact(trial.scratch.home, trial.scratch.table.id, options).error().code,
+            Errc::cancelled);
+  EXPECT_EQ(trial.scratch.files_on_disk(), files_before);
+  must(compact(trial.scratch.home, trial.scratch.table.id, {.thorough = true, .workers = 2}));
+  trial.check();
+}
+
+TEST(Compaction, LeavesLargeFilesToUpkeep) {
+  const auto is_due = [](int commits, std::uint64_t megabytes, bool unhurried) {
+    Snapshot snapshot;
+    for (int id = 1; id <= commits; ++id) {
+      snapshot.files.push_back({.id = id, .rows = 1000, .bytes = megabytes << 20, .added = id});
+    }
+    return is_compaction_due(snapshot, {.unhurried = unhurried});
+  };
+  EXPECT_TRUE(is_due(8, 60, false));
+  EXPECT_FALSE(is_due(100, 70, false));
+  EXPECT_FALSE(is_due(3, 70, true));
+  EXPECT_TRUE(is_due(4, 70, true));
+  EXPECT_FALSE(is_due(100, 300, true));
+}
+
+TEST(Ledger, KeepsRolledEntriesAsTheyWere) {
+  Trial trial(14);
+  trial.load(2500, 1, 2000);
+  Catalog& catalog = trial.catalog();
+  const TableId table = trial.scratch.table.id;
+  {
+    Transaction transaction = must(Transaction::begin(catalog));
+    for (LoadRecord& load : must(list_loads(catalog))) {
+      load.file = load.message = load.sender = load.layout = fmt::format("File {}", load.id);
+      load.source = load.id % 3 == 0 ? "" : request_source;
+      if (load.id % 10 == 0) load.path = "kept";
+      if (load.id % 2 == 0) load.hash = hash_block(load.file);
+      load.bytes = load.read = load.loaded = load.id * 7;
+      load.time = -load.id;
+      must(put_load(transaction, load));
+    }
+    must(transaction.commit());
+  }
+  const auto shown = [&](const LoadFilter& filter) {
+    std::vector<std::string> lines;
+    for (const LoadRecord& it : must(list_loads(catalog, filter))) {
+      lines.push_back(
+          fmt::format("{}", std::tuple(it.id, it.table_name, it.source, it.path, it.file,
+                                       it.hash.value_or(Digest()).hex(), it.bytes, it.time, it.read,
+                                       it.loaded, it.message, it.layout, *it.commit, it.sender)));
+    }
+    return lines;
+  };
+  const std::vector<LoadFilter> filters = {{},
+                                           {.table = table, .last = 1500},
+                                           {.last = 5, .before = 1060},
+                                           {.status = LoadStatus::held},
+                                           {.source = ""},
+                                           {.last = 30, .file = "fILE 11"}};
+  std::vector<std::vector<std::string>> before;
+  std::ranges::transform(filters, std::back_inserter(before), shown);
+  const auto unrolled = [&] {
+    std::size_t count = 0;
+    must(for_each_unrolled_load(catalog, table, [&](const LoadRecord&) {
+      ++count;
+      return Status();
+    }));
+    return count;
+  };
+
+  trial.compact(false);
+  EXPECT_EQ(unrolled(), 2500);
+  trial.scratch.clock.advance(2 * seven_days);
+  trial.compact(false);
+  EXPECT_EQ(unrolled(), 2500 - 2048);
+  for (std::size_t index = 0; index < filters.size(); ++index)
+    EXPECT_EQ(shown(filters[index]), before[index]);
+  EXPECT_EQ(must(get_load(catalog, 7)).message, "File 7");
+  EXPECT_TRUE(must(last_landed(catalog, {.table = table, .path = "kept"})));
+
+  trial.compact(true);
+  std::uint64_t dropped = 0;
+  for (const LoadRecord& load : must(list_loads(catalog))) dropped += load.rows_dropped;
+  EXPECT_EQ(dropped, 2500 - trial.winners().size());
 }
 
 TEST(Rewrite, CarriesOverDeletesMadeMeanwhile) {
