@@ -8,7 +8,6 @@
 #include "catalog/database.h"
 #include "catalog/granted.h"
 #include "catalog/names.h"
-#include "catalog/schema.h"
 #include "value/text.h"
 
 namespace headgate {
@@ -102,14 +101,12 @@ Status check_app_name(std::string_view app) {
 
 Status add_grant(Transaction& transaction, const Grant& grant) {
   HG_TRY(check_app_name(grant.app));
-  HG_TRY(advance_counter(transaction, access_counter));
   return transaction.catalog().database().run(
       "INSERT INTO grants VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
       {grant.app, grant.tables.text(), name_of(grant.right)});
 }
 
 Result<bool> remove_grant(Transaction& transaction, const Grant& grant) {
-  HG_TRY(advance_counter(transaction, access_counter));
   return HG_TRY(transaction.catalog().database().change(
              "DELETE FROM grants WHERE app = $1 AND pattern = $2 AND allows = $3",
              {grant.app, grant.tables.text(), name_of(grant.right)})) > 0;
@@ -129,10 +126,6 @@ Result<std::vector<Grant>> list_grants(Catalog& catalog, std::optional<std::stri
   HG_TRY(app ? database.for_each("SELECT * FROM grants WHERE app = $1 ORDER BY 2, 3", {*app}, add)
              : database.for_each("SELECT * FROM grants ORDER BY 1, 2, 3", {}, add));
   return grants;
-}
-
-Result<std::int64_t> access_version(Catalog& catalog) {
-  return read_counter(catalog, access_counter);
 }
 
 }  // namespace headgate

@@ -73,7 +73,4 @@ struct Caller {
 [[nodiscard]] Result<std::vector<Grant>> list_grants(Catalog& catalog,
                                                      std::optional<std::string_view> app = {});
 
-/// Grows whenever a token is revoked or a grant changes, so a Caller may be kept until then.
-[[nodiscard]] Result<std::int64_t> access_version(Catalog& catalog);
-
 }  // namespace headgate

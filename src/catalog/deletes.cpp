@@ -138,14 +138,6 @@ Status take_back_deletes(Transaction& transaction, CommitId commit, FileId file,
   return summarise(database, file, deleted);
 }
 
-Status set_deleted(Transaction& transaction, CommitId commit, FileId file,
-                   const PositionSet& positions, std::optional<LoadId> cause) {
-  PositionSet revived = HG_TRY(deleted_positions(transaction.catalog(), file));
-  revived -= positions;
-  HG_TRY(take_back_deletes(transaction, commit, file, revived));
-  return add_delete(transaction, commit, file, positions, cause);
-}
-
 Status move_deletes(Transaction& transaction, FileId from, FileId to, const PositionSet& dropped) {
   Database& database = transaction.catalog().database();
   const PositionSet deleted =

@@ -24,9 +24,6 @@ struct Delete {
 /// Makes those of `positions` that are deleted live again. Earlier snapshots do not change.
 [[nodiscard]] Status take_back_deletes(Transaction& transaction, CommitId commit, FileId file,
                                        const PositionSet& positions);
-/// Both of the above, so that exactly `positions` are deleted.
-[[nodiscard]] Status set_deleted(Transaction& transaction, CommitId commit, FileId file,
-                                 const PositionSet& positions, std::optional<LoadId> cause);
 
 /// Gives the file `to`, which holds the rows of `from` but for `dropped`, all the deletes of
 /// `from`, past ones too.

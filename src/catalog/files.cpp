@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "catalog/database.h"
 #include "catalog/deletes.h"
 #include "catalog/names.h"
-#include "catalog/removed_files.h"
 #include "catalog/schema.h"
 
 namespace headgate {
@@ -140,6 +140,16 @@ Result<std::vector<FileRecord>> removed_files(Catalog& catalog, TableId table, C
                                               CommitId until) {
   return select_files(catalog, "table_id = $1 AND removed > $2 AND removed <= $3",
                       {table, after, until});
+}
+
+Result<std::vector<FileId>> files_with_deletes_after(Catalog& catalog, TableId table,
+                                                     CommitId after) {
+  // In two parts, so that the index leaves out the files that had gone by then.
+  return catalog.database().all(
+      "SELECT id FROM (SELECT id, deletes_changed FROM files WHERE table_id = $1 AND removed IS "
+      "NULL UNION ALL SELECT id, deletes_changed FROM files WHERE table_id = $1 AND removed > $2) "
+      "AS kept WHERE deletes_changed > $2 ORDER BY id + 0",
+      {table, after}, std::mem_fn(&Row::integer));
 }
 
 Status redact_file(Transaction& transaction, FileId old, const FileRecord* replacement,

@@ -82,6 +82,12 @@ struct StoredFile {
 [[nodiscard]] Result<FileRecord> get_file(Catalog& catalog, FileId file);
 /// Those that have been added and not removed. By id.
 [[nodiscard]] Result<std::vector<FileRecord>> present_files(Catalog& catalog, TableId table);
+/// Those of a table that a commit after `after`, and not after `until`, removed. By id.
+[[nodiscard]] Result<std::vector<FileRecord>> removed_files(Catalog& catalog, TableId table,
+                                                            CommitId after, CommitId until);
+/// A table's files whose deletes a commit after `after` has changed. Ascending.
+[[nodiscard]] Result<std::vector<FileId>> files_with_deletes_after(Catalog& catalog, TableId table,
+                                                                   CommitId after);
 /// Every file of a table that the catalog names: present, removed and held. By id.
 [[nodiscard]] Result<std::vector<FileRecord>> all_files(Catalog& catalog, TableId table);
 /// The same for the whole home, dropped tables included.

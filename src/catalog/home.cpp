@@ -134,6 +134,11 @@ Result<std::unique_ptr<FileLock>> Home::lock_table(TableId table) const {
   return lock(table_folder(table));
 }
 
+Result<std::unique_ptr<FileLock>> Home::try_claim(std::string_view work) const {
+  if (!is_shared()) return std::make_unique<FileLock>();
+  return postgres_of(*catalog_).try_lock(work);
+}
+
 std::string table_folder(TableId table) {
   return fmt::format("{}/{}", tables_folder, table);
 }

@@ -68,6 +68,10 @@ class Home {
   /// The one under which a table's writers elect and commit. Take several in the order of their
   /// ids.
   [[nodiscard]] Result<std::unique_ptr<FileLock>> lock_table(TableId table) const;
+  /// Keeps the other workers of a shared home from work that would only be wasted if two did it.
+  /// Null if another has the claim; it never waits. It ends as a lock does, and is always granted
+  /// on a home that is not shared.
+  [[nodiscard]] Result<std::unique_ptr<FileLock>> try_claim(std::string_view work) const;
 
  private:
   Home(std::string folder, FileSystem& files, Clock& clock);

@@ -9,7 +9,6 @@
 #include "catalog/activity.h"
 #include "catalog/commits.h"
 #include "catalog/database.h"
-#include "catalog/file_attempts.h"
 #include "catalog/ledger_rolls.h"
 #include "catalog/names.h"
 #include "catalog/schema.h"

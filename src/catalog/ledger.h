@@ -100,9 +100,6 @@ struct Reservation {
 
 /// Adds the entry, or overwrites the one with its id.
 [[nodiscard]] Status put_load(Transaction& transaction, const LoadRecord& load);
-/// Adds to a load's `rows_dropped` and `rejects_dropped`.
-[[nodiscard]] Status count_dropped(Transaction& transaction, LoadId load, std::uint64_t rows,
-                                   std::uint64_t rejects);
 
 /// Fails with Errc::not_found.
 [[nodiscard]] Result<LoadRecord> get_load(Catalog& catalog, LoadId load);
@@ -136,6 +133,10 @@ struct FileIdentity {
 [[nodiscard]] Result<std::optional<LoadRecord>> last_with_status(Catalog& catalog,
                                                                  const FileIdentity& file,
                                                                  LoadStatus status);
+/// The ledger's entries for one file, oldest first, at a cost that does not grow with the others.
+[[nodiscard]] Result<std::vector<LoadRecord>> list_attempts(Catalog& catalog,
+                                                            const FileIdentity& file,
+                                                            std::optional<LoadStatus> status = {});
 /// The file of any name that last landed from a source, to tell a resend.
 [[nodiscard]] Result<std::optional<LoadRecord>> last_landed_from(Catalog& catalog, TableId table,
                                                                  std::string_view source);

@@ -6,6 +6,7 @@
 #include "catalog/commits.h"
 #include "catalog/cursors.h"
 #include "catalog/database.h"
+#include "catalog/files.h"
 
 namespace headgate {
 namespace {

@@ -1,19 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "base/result.h"
-#include "catalog/files.h"
 #include "catalog/home.h"
 
 // Files that compaction has replaced, and that only earlier snapshots still read.
 
 namespace headgate {
-
-/// Those of a table that a commit after `after`, and not after `until`, removed. By id.
-[[nodiscard]] Result<std::vector<FileRecord>> removed_files(Catalog& catalog, TableId table,
-                                                            CommitId after, CommitId until);
 
 struct ThinningLimits {
   /// So many are always kept.

@@ -31,8 +31,7 @@ struct CatalogTable {
 
 /// How often a shared home has been scrubbed.
 inline constexpr std::string_view scrub_counter = "scrub";
-/// See access_version() and assignment_version().
-inline constexpr std::string_view access_counter = "access";
+/// See assignment_version().
 inline constexpr std::string_view assignment_counter = "assignment";
 
 }  // namespace headgate

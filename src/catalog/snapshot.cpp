@@ -6,7 +6,6 @@
 #include "catalog/commits.h"
 #include "catalog/cursors.h"
 #include "catalog/database.h"
-#include "catalog/removed_files.h"
 
 namespace headgate {
 

@@ -17,6 +17,7 @@ namespace headgate {
 namespace {
 
 constexpr std::size_t names_shown_max = 10;
+constexpr std::string_view version_counter = "tables";
 
 Digest checksum_of(std::string_view field_ids, std::string_view contract) {
   return hash_block(fmt::format("{} {}", field_ids, contract));
@@ -69,6 +70,7 @@ Result<std::optional<Table>> select_table(Catalog& catalog, std::string_view res
 /// Stores `table` as the newest version, after giving a new id to each field whose id is 0.
 Result<Table> store_version(Transaction& transaction, CommitId commit, Table table) {
   HG_TRY(note_change(transaction, commit, table.id));
+  HG_TRY(advance_counter(transaction, version_counter));
   Database& database = transaction.catalog().database();
   auto next = static_cast<FieldId>(
       HG_TRY(database.integer("SELECT next_field_id FROM tables WHERE id = $1", {table.id})));
@@ -208,6 +210,7 @@ Result<Table> add_contract_version(Transaction& transaction, CommitId commit, co
 
 Status drop_table(Transaction& transaction, CommitId commit, TableId table) {
   HG_TRY(note_change(transaction, commit, table));
+  HG_TRY(advance_counter(transaction, version_counter));
   Database& database = transaction.catalog().database();
   HG_TRY(database.run(
       "UPDATE files SET removed = $2, held_by = NULL WHERE table_id = $1 AND removed IS NULL",
@@ -219,6 +222,10 @@ Status drop_table(Transaction& transaction, CommitId commit, TableId table) {
 Result<std::vector<TableId>> dropped_tables(Catalog& catalog) {
   return catalog.database().all("SELECT id FROM tables WHERE dropped IS NOT NULL ORDER BY id", {},
                                 std::mem_fn(&Row::integer));
+}
+
+Result<std::int64_t> tables_version(Catalog& catalog) {
+  return read_counter(catalog, version_counter);
 }
 
 }  // namespace headgate

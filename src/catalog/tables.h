@@ -76,4 +76,7 @@ struct NamedTable {
 /// For garbage collection.
 [[nodiscard]] Result<std::vector<TableId>> dropped_tables(Catalog& catalog);
 
+/// Grows whenever a table is made, altered or dropped, and not when rows come.
+[[nodiscard]] Result<std::int64_t> tables_version(Catalog& catalog);
+
 }  // namespace headgate

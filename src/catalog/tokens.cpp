@@ -35,7 +35,6 @@ Result<NewToken> create_token(Transaction& transaction, std::string_view app, Mi
 }
 
 Status revoke_token(Transaction& transaction, std::int64_t id, Micros now) {
-  HG_TRY(advance_counter(transaction, access_counter));
   const std::int64_t changed = HG_TRY(transaction.catalog().database().change(
       "UPDATE tokens SET revoked_at = coalesce(revoked_at, $2) WHERE id = $1", {id, now}));
   if (changed == 1) return {};

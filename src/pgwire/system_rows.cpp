@@ -6,7 +6,6 @@
 #include <map>
 
 #include "catalog/definitions.h"
-#include "catalog/table_versions.h"
 #include "catalog/tables.h"
 #include "follow/view/view.h"
 #include "pgwire/types.h"

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "catalog/deletes.h"
-#include "catalog/file_changes.h"
+#include "catalog/files.h"
 #include "catalog/snapshot.h"
 #include "catalog/states.h"
 #include "net/crypto.h"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "catalog/claims.h"
+#include "catalog/home.h"
 #include "decode/decode.h"
 #include "load/verdict.h"
 
@@ -212,7 +212,7 @@ Status FilePass::finish() {
 }
 
 Status FilePass::load_unless_claimed(const PlacedFile& file) {
-  const auto claim = HG_TRY(try_claim(turn_.home, site_.rules.job + " " + file.path));
+  const auto claim = HG_TRY(turn_.home.try_claim(site_.rules.job + " " + file.path));
   if (!claim) return {};
   // Since the listing, another server may have loaded it, and put it away.
   const std::string_view path = path_within(site_.place.root(), file.path).value_or("");

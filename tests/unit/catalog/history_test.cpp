@@ -10,6 +10,7 @@
 #include "catalog/removed_files.h"
 #include "catalog/snapshot.h"
 #include "catalog_fixture.h"
+#include "support/set_deleted.h"
 
 namespace headgate {
 namespace {
