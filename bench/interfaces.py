@@ -8,6 +8,7 @@ import apis
 import bucket_ways
 import follower_ways
 import producer_ways
+import query_ways
 import remote_files
 import sdk_ways
 import streams
@@ -27,7 +28,7 @@ WAYS = {
         *streams.WAYS,
         *apis.WAYS,
         *follower_ways.WAYS,
-        # Each file of ways adds its own here.
+        *query_ways.WAYS,
     )
 }
 SIZES = ("small", "large")

@@ -72,7 +72,9 @@ def replaced_rows(bench: Bench) -> None:
                     start = time.perf_counter()
                     rows = server.sql(sql)
                     ours.append(time.perf_counter() - start)
-                    seconds, wanted = peer.submit(query_plain, folder / "plain.parquet", sql).result()
+                    seconds, wanted = peer.submit(
+                        query_plain, folder / "plain.parquet", sql
+                    ).result()
                     theirs.append(seconds)
                     expect(name, rows, wanted)
                 case = f"{name} on {first.rows:,} rows, a tenth replaced"

@@ -1,11 +1,11 @@
 #include "pgwire/encoders.h"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <array>
 #include <bit>
 #include <charconv>
-#include <chrono>
 #include <cmath>
 #include <limits>
 
@@ -14,6 +14,7 @@
 #include "pgwire/types.h"
 #include "query/arrow_cells.h"
 #include "query/arrow_values.h"
+#include "value/time_text.h"
 #include "value/times.h"
 
 namespace headgate::pg {
@@ -29,40 +30,20 @@ void put_number(std::string& out, auto number) {
   out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
 }
 
-char* put_pair(char* to, char before, std::int64_t number) {
-  to[0] = before;
-  to[1] = static_cast<char>('0' + (number / 10));
-  to[2] = static_cast<char>('0' + (number % 10));
-  return to + 3;
-}
-
 /// `time` is the microseconds of the day, if it has any.
 void put_moment(std::string& out, std::int64_t days, std::optional<std::int64_t> time,
                 std::string_view zone) {
-  // The calendar repeats every 400 years, and <chrono> holds only five digits of year.
-  constexpr std::int64_t era_days = 146'097;
-  const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(days % era_days))};
-  const std::int64_t year = static_cast<int>(date.year()) + (days / era_days * 400);
-  const std::int64_t shown = year > 0 ? year : 1 - year;
-  std::array<char, 48> text{};
-  char* end = text.data();
-  for (std::int64_t width = 1000; width > shown; width /= 10) *end++ = '0';
-  end = std::to_chars(end, end + 8, shown).ptr;
-  end = put_pair(put_pair(end, '-', static_cast<unsigned>(date.month())), '-',
-                 static_cast<unsigned>(date.day()));
+  CivilDate date = CivilDate::of(days);
+  const bool is_bc = date.year <= 0;
+  if (is_bc) date.year = 1 - date.year;
+  std::array<char, moment_bytes_max> text{};
+  char* end = write_date(date, text.data());
   if (time) {
-    const auto [seconds, micros] = std::div(*time, micros_per_second);
-    end = put_pair(put_pair(put_pair(end, ' ', seconds / 3600), ':', seconds / 60 % 60), ':',
-                   seconds % 60);
-    if (micros != 0) {
-      char* point = end;
-      end = std::to_chars(end, end + 7, micros_per_second + micros).ptr;
-      *point = '.';
-      while (end[-1] == '0') --end;
-    }
+    *end++ = ' ';
+    end = write_time(*time * 1000, end);
   }
   out.append(text.data(), end).append(zone);
-  if (year <= 0) out += " BC";
+  if (is_bc) out += " BC";
 }
 
 /// The greatest value stands for infinity. A date has one tick a day.
@@ -109,7 +90,8 @@ template <class T>
 void write_float(Array array, At at, std::string& out) {
   const T number = arrow_item<T>(array, at);
   if (std::isfinite(number)) {
-    fmt::format_to(std::back_inserter(out), "{}", number);
+    std::array<char, 32> digits;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    out.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), number));
   } else {
     out += std::isnan(number) ? "NaN" : number < 0 ? "-Infinity" : "Infinity";
   }

@@ -1,5 +1,6 @@
 #include "query/arrow_cells.h"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <charconv>
@@ -33,8 +34,9 @@ void set(Cell& cell, Kind kind, std::string_view text) {
 
 template <class T>
 void set_number(Cell& cell, T number) {
-  set(cell, Kind::number, "");
-  fmt::format_to(std::back_inserter(cell.text), "{}", number);
+  std::array<char, 48> digits;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  set(cell, Kind::number,
+      {digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), number)});
 }
 
 template <class T>
@@ -51,7 +53,7 @@ void read_float(const ArrowArray& array, std::int64_t at, Cell& cell) {
     set(cell, Kind::text, number < 0 ? "-Infinity" : "Infinity");
   } else {
     set_number(cell, number);
-    if (cell.text.find_first_of(".e") == std::string::npos) cell.text += ".0";
+    if (std::trunc(number) == number && !cell.text.contains('e')) cell.text += ".0";
   }
 }
 
@@ -85,13 +87,11 @@ CellReader bytes_reader(Kind kind, std::string (*format)(std::string_view)) {
   };
 }
 
-CellReader json_reader() {
-  return [document = std::make_shared<JsonDocument>()](const ArrowArray& array, std::int64_t at,
-                                                       Cell& cell) {
-    // DuckDB's JSON may hold NaN or a trailing comma, which would spoil the line around it.
-    const std::string_view text = arrow_bytes(array, at);
-    set(cell, document->parse(text) ? Kind::json : Kind::text, text);
-  };
+void read_json(const ArrowArray& array, std::int64_t at, Cell& cell) {
+  thread_local JsonDocument document;
+  // DuckDB's JSON may hold NaN or a trailing comma, which would spoil the line around it.
+  const std::string_view text = arrow_bytes(array, at);
+  set(cell, document.parse(text) ? Kind::json : Kind::text, text);
 }
 
 void set_boolean(Cell& cell, bool value) {
@@ -126,7 +126,7 @@ std::map<std::string_view, CellReader> plain_readers() {
                Cell& cell) { set(cell, Kind::text, arrow_bytes<std::int32_t>(array, at)); }},
       {"Z", bytes_reader(Kind::text, blob_text)},
       {"bit", bytes_reader(Kind::text, bit_string_text)},
-      {"arrow.json", json_reader()},
+      {"arrow.json", read_json},
       {"arrow.uuid",
        [](Array array, At at, Cell& cell) {
          const auto bytes = arrow_item<std::array<char, 16>>(array, at);
@@ -263,7 +263,7 @@ Result<CellReader> enum_reader(const ArrowSchema& type) {
 Result<CellReader> value_reader(const ArrowSchema& type) {
   if (type.dictionary != nullptr) return enum_reader(type);
   const std::string_view format = type.format;
-  const auto plain = plain_readers();
+  static const auto plain = plain_readers();
   if (auto found = plain.find(extension_name(type)); found != plain.end()) return found->second;
   if (auto found = plain.find(format); found != plain.end()) return found->second;
   if (format.starts_with("tsu:")) return moment_reader<std::int64_t>(format_instant);

@@ -24,7 +24,7 @@ struct ArrowOwned : T {
   }
 };
 
-/// Writes out one row's value of an Arrow array, reusing the cell's memory. For one thread.
+/// Writes out one row's value of an Arrow array, reusing the cell's memory. Thread-safe.
 using CellReader = std::function<void(const ArrowArray& array, std::int64_t row, Cell& cell)>;
 
 /// The reader for a type as DuckDB exports it with `arrow_lossless_conversion`. Lists, structs and

@@ -13,6 +13,7 @@
 #include "query/live_rows.h"
 #include "query/memory_budget.h"
 #include "query/planning_guard.h"
+#include "query/scalar_function.h"
 #include "query/sql_text.h"
 #include "query/statement.h"
 #include "query/supervisor.h"
@@ -40,7 +41,7 @@ std::vector<std::pair<const char*, std::string>> settings_for(const DuckDbOption
   if (!options.is_confined) return settings;
   settings.insert(settings.end(),
                   {{"external_threads", std::to_string(options.threads)},
-                   {"memory_limit", fmt::format("{}B", sql_limits().memory_bytes)},
+
                    {"max_temp_directory_size", fmt::format("{}B", sql_limits().spill_bytes)},
                    {"allow_persistent_secrets", "false"},
                    {"enable_external_file_cache", "false"}});
@@ -114,6 +115,7 @@ Result<std::unique_ptr<DuckDb>> DuckDb::open(const DuckDbOptions& options) {
 
   HG_TRY(handles.supplies.serve(connection));
   HG_TRY(handles.live_rows.serve(connection));
+  HG_TRY(add_checked_json_function(connection));
   HG_TRY(db->execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'"));
   handles.common = handles.present_appearance();
   HG_TRY(db->execute("SET GLOBAL arrow_lossless_conversion = true"));
@@ -123,6 +125,14 @@ Result<std::unique_ptr<DuckDb>> DuckDb::open(const DuckDbOptions& options) {
 }
 
 Status DuckDb::confine(const DuckDbOptions& options) {
+  std::uint64_t memory_bytes = sql_limits().memory_bytes;
+  if (options.is_roomy) {
+    // Its default is four fifths of what the machine or the container has.
+    const auto quarter = HG_TRY(
+        prepare("SELECT (parse_formatted_bytes(current_setting('memory_limit')) // 16 * 5)::TEXT"));
+    memory_bytes = std::max<std::uint64_t>(memory_bytes, std::stoull(HG_TRY(only_value(*quarter))));
+  }
+  HG_TRY(execute(fmt::format("SET memory_limit = '{}B'", memory_bytes)));
   HG_TRY(
       execute(fmt::format("SET allowed_directories = [{}]; SET enable_external_access = false; "
                           "SET allowed_configs = ['TimeZone', 'default_null_order']; "
@@ -130,7 +140,7 @@ Status DuckDb::confine(const DuckDbOptions& options) {
                           options.folder.empty() ? "" : sql_string(options.folder))));
   Handles& handles = *handles_;
   handles.is_confined = true;
-  handles.budget.cap_bytes = static_cast<std::int64_t>(2 * sql_limits().memory_bytes);
+  handles.budget.cap_bytes = static_cast<std::int64_t>(2 * memory_bytes);
   handles.tasks = duck::create_task_state(handles.database.get());
   while (handles.helpers.size() + 1 < options.threads) {
     ++handles.helpers_working;
@@ -189,10 +199,14 @@ Result<std::string> DuckDb::parse_tree(std::string_view sql) {
   std::unique_ptr<DuckStatement>& parser = handles_->parser;
   if (!parser) parser = HG_TRY(prepare("SELECT system.main.json_serialize_sql(decode(?::BLOB))"));
   parser->bind_blob(sql);
-  HG_TRY(parser->run());
-  Batch tree;
-  HG_TRY(parser->fetch(std::array{SqlColumn{}}, 1, tree));
-  return std::string(tree.columns.front().texts[0]);
+  return only_value(*parser);
+}
+
+Result<std::string> DuckDb::only_value(DuckStatement& query) {
+  HG_TRY(query.run());
+  Batch row;
+  HG_TRY(query.fetch(std::array{SqlColumn{}}, 1, row));
+  return std::string(row.columns.front().texts[0]);
 }
 
 void DuckDb::interrupt() {

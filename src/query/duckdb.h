@@ -22,6 +22,8 @@ struct MemoryBudget;
 struct DuckDbOptions {
   /// Under sql_limits(), with its settings locked, and its helper threads at a low priority.
   bool is_confined = false;
+  /// If it is confined, it may take a quarter of the machine's memory, where that is more.
+  bool is_roomy = false;
   /// If it is confined, the one folder in which it can open files; empty for none.
   std::string folder;
   /// The caller's included.
@@ -59,6 +61,8 @@ class DuckDb {
   DuckDb();
 
   [[nodiscard]] Status confine(const DuckDbOptions& options);
+  /// Of a query that gives one value, as text.
+  [[nodiscard]] static Result<std::string> only_value(DuckStatement& query);
   [[nodiscard]] Result<std::unique_ptr<DuckStatement>> plan(duck::Script* script,
                                                             std::size_t index);
   /// Our error for one of DuckDB's messages, which may be null.

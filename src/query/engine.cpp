@@ -70,7 +70,8 @@ Pool& pool() {
 }
 
 std::string owner_of(const Home& home, const SessionOptions& options) {
-  std::string owner = fmt::format("{}\n{}\n{}", options.caller.app, options.dialect, home.folder());
+  std::string owner = fmt::format("{}\n{}\n{}\n{}", std::to_underlying(options.confinement),
+                                  options.caller.app, options.dialect, home.folder());
   for (const Grant& grant : options.caller.grants) {
     owner += fmt::format("\n{} {}", name_of(grant.right), grant.tables.text());
   }
@@ -85,6 +86,7 @@ Result<std::unique_ptr<Engine>> find_or_make(const Home& home, const SessionOpti
   auto engine = std::make_unique<Engine>(home);
   engine->owner = std::move(owner);
   engine->db = HG_TRY(DuckDb::open({.is_confined = is_confined,
+                                    .is_roomy = options.confinement == Confinement::background,
                                     .folder = join_path(engine->folder.path(), tables_folder),
                                     .threads = core_count()}));
   engine->relations = std::make_unique<Relations>(*engine->db, engine->folder, options.caller);

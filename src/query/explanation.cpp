@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t names_shown_max = 10;
 
-/// It leaves out the deletes' bit strings, which DuckDB draws in full.
+/// DuckDB gives a plan as one cell; this gives a row for each of its lines.
 class PlanWriter final : public ResultWriter {
  public:
   explicit PlanWriter(ResultWriter& writer) : writer_(&writer) {}
@@ -26,9 +26,7 @@ class PlanWriter final : public ResultWriter {
   Status add(std::span<const Cell> row) override {
     for (const auto part : std::views::split(row.back().text, '\n')) {
       const std::string_view line(part);
-      const bool is_only_bits = line.find_first_not_of(" 01│") == std::string_view::npos &&
-                                line.find_first_of("01") != std::string_view::npos;
-      if (line.empty() || is_only_bits) continue;
+      if (line.empty()) continue;
       HG_TRY(writer_->add(std::array{Cell{.kind = Cell::Kind::text, .text = std::string(line)}}));
     }
     return {};
@@ -69,6 +67,10 @@ Error explained(Error error, const SessionOptions& options,
   }
   if (error.message.contains("\nINSTALL ")) {
     return {Errc::refused, line + "\nExtensions are never installed."};
+  }
+  if (options.confinement == Confinement::background && line.starts_with("Out of Memory")) {
+    return {Errc::refused,
+            "the query needs more than a quarter of the machine's memory. Narrow it."};
   }
   if (is_confined && line.starts_with("Out of Memory")) {
     return {Errc::refused,

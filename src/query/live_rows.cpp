@@ -6,6 +6,7 @@
 #include <cstring>
 #include <span>
 
+#include "query/scalar_function.h"
 #include "table/vectorized.h"
 
 namespace headgate {
@@ -81,19 +82,12 @@ LiveRows::Files LiveRows::find(std::uint64_t scan) {
 
 Status LiveRows::serve(duck::Connection* connection) {
   using enum duck::TypeId;
-  const auto type = [](duck::TypeId id) { return duck::OwnedType(duck::create_logical_type(id)); };
-  const duck::Owned<duck::Function, duck::destroy_scalar_function> owned(
-      duck::create_scalar_function());
-  duck::Function* function = owned.get();
-  duck::scalar_function_set_name(function, function_name);
-  for (const duck::TypeId id : {bigint, ubigint, bigint}) {
-    duck::scalar_function_add_parameter(function, type(id).get());
-  }
-  duck::scalar_function_set_return_type(function, type(utinyint).get());
-  duck::scalar_function_set_extra_info(function, this, nullptr);
-  duck::scalar_function_set_function(function, test);
-  if (duck::register_scalar_function(connection, function) == 0) return {};
-  return fail(Errc::io, "DuckDB did not take Headgate's scalar function.");
+  const duck::OwnedType flag(duck::create_logical_type(utinyint));
+  return add_function(connection, {.name = function_name,
+                                   .parameters = {bigint, ubigint, bigint},
+                                   .result = flag.get(),
+                                   .call = test,
+                                   .extra = this});
 }
 
 std::string LiveRows::condition(const std::string& label, std::vector<DeletedBits> files) {

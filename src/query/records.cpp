@@ -1,10 +1,12 @@
 #include "query/records.h"
 
+#include <algorithm>
 #include <limits>
 #include <map>
 
 #include "catalog/audit.h"
 #include "catalog/ledger.h"
+#include "catalog/ledger_rolls.h"
 
 namespace headgate {
 
@@ -29,18 +31,19 @@ Result<RowList> ledger_rows(Catalog& catalog, const Caller& caller) {
                 {"source"},
                 {"sender"}});
   std::map<TableId, bool> is_seen;
-  for (const LoadRecord& load : HG_TRY(list_loads(catalog))) {
+  HG_TRY(for_each_load(catalog, {}, [&](const LoadRecord& load) -> Status {
     const auto [seen, is_new] = is_seen.try_emplace(load.table);
     if (is_new) {
       const Result<TableName> name = TableName::parse(load.table_name);
       seen->second = caller.is_admin() || (name && caller.sees(*name));
     }
-    if (!seen->second) continue;
+    if (!seen->second) return {};
     rows.add({load.id, load.table_name, load.file, name_of(load.status), load.read, load.loaded,
               load.rejected, load.superseded, load.message, load.arrived, load.time, load.path,
               load.bytes, load.hash.transform(&Digest::hex), load.contract_version,
               RowList::unless_empty(load.source), RowList::unless_empty(load.sender)});
-  }
+    return {};
+  }));
   return rows;
 }
 
@@ -53,10 +56,22 @@ Result<RowList> audit_rows(Catalog& catalog) {
   return rows;
 }
 
-Result<RowList> file_name_rows(Catalog& catalog, TableId table) {
+Result<RowList> file_name_rows(Catalog& catalog, TableId table,
+                               std::span<const FileRecord* const> files) {
+  std::vector<std::pair<LoadId, LoadId>> ranges;
+  for (const FileRecord* file : files) ranges.emplace_back(file->load_min, file->load_max);
+  std::ranges::sort(ranges);
   RowList rows({{"load", integer}, {"file"}});
-  for (const LoadRecord& load : HG_TRY(list_loads(catalog, {.table = table}))) {
+  const auto add = [&](const LoadRecord& load) {
     rows.add({load.id, load.file});
+    return Status();
+  };
+  LoadId listed = 0;
+  for (const auto [first, last] : ranges) {
+    if (last <= listed) continue;
+    HG_TRY(for_each_load(catalog, {.table = table, .before = last + 1}, add,
+                         std::max(listed, first - 1)));
+    listed = last;
   }
   return rows;
 }

@@ -23,9 +23,7 @@ std::string view_name(const TableName& name, std::size_t view) {
 
 std::vector<std::string> paths_to_read(const Snapshot& snapshot, FileKind kind) {
   std::vector<std::string> paths;
-  for (const FileRecord& file : snapshot.files) {
-    if (file.kind == kind && file.live_rows() > 0) paths.push_back(file.path);
-  }
+  for (const FileRecord* file : files_to_read(snapshot, kind)) paths.push_back(file->path);
   return paths;
 }
 
@@ -213,24 +211,26 @@ Status Relations::refresh(const NamedTable& named, View view, bool is_read) {
 
 Result<std::string> Relations::select(const Table& table, View view, const Snapshot& snapshot) {
   ++views_read_;
-  Scanner scanner(*home_, folder_, db_, moment_,
-                  fmt::format("{}_{}", table.id, std::to_underlying(view)));
+  const std::string label = fmt::format("{}_{}", table.id, std::to_underlying(view));
+  Scanner scanner(*home_, folder_, db_, moment_, label);
   if (view == View::rows) return scanner.select(snapshot, FileKind::data, own_columns(table));
 
-  const std::string names = fmt::format("headgate.internal.files_{}", table.id);
+  const FileKind kind = view == View::lineage ? FileKind::data : FileKind::rejects;
+  const std::string names = fmt::format("headgate.internal.files_{}", label);
   HG_TRY(define_schema({.database = "headgate", .schema = "internal"}));
-  HG_TRY(HG_TRY(file_name_rows(home_->catalog(), table.id)).store(db_, names));
+  HG_TRY(HG_TRY(file_name_rows(home_->catalog(), table.id, files_to_read(snapshot, kind)))
+             .store(db_, names));
   if (view == View::lineage) {
     return fmt::format(
         "SELECT r.* EXCLUDE (_line, _extra), n.file AS _file, r._line, r._extra "
         "FROM ({}) r LEFT JOIN {} n ON r._load = n.load",
-        HG_TRY(scanner.select(snapshot, FileKind::data, lineage_columns(table))), names);
+        HG_TRY(scanner.select(snapshot, kind, lineage_columns(table))), names);
   }
   return fmt::format(
       R"(SELECT r.load, n.file, r.line, r."column", r.rule, r.message,
                 coalesce(try(decode(r.record)), r.record::VARCHAR) AS record
          FROM ({}) r LEFT JOIN {} n ON r.load = n.load ORDER BY r.load, r.line)",
-      HG_TRY(scanner.select(snapshot, FileKind::rejects, reject_columns())), names);
+      HG_TRY(scanner.select(snapshot, kind, reject_columns())), names);
 }
 
 Status Relations::create(const Key& key, std::string_view select) {

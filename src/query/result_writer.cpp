@@ -5,11 +5,13 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <vector>
 
 #include "base/module.h"
 #include "query/arrow_cells.h"
+#include "query/row_lines.h"
 #include "query/rows.h"
 #include "value/json.h"
 #include "value/spreadsheet.h"
@@ -18,7 +20,13 @@
 namespace headgate {
 namespace {
 
+constexpr std::size_t write_bytes = 64 << 10;
+
 void append_without_spaces(std::string& out, std::string_view json) {
+  if (std::ranges::none_of(json, [](unsigned char c) { return c <= ' '; })) {
+    out += json;
+    return;
+  }
   bool in_string = false;
   bool escaped = false;
   for (const char c : json) {
@@ -37,12 +45,9 @@ class BufferedWriter : public ResultWriter {
 
  protected:
   std::string& out() { return out_; }
+  [[nodiscard]] const TextSink& sink() const { return sink_; }
 
-  Status end_line() {
-    constexpr std::size_t write_bytes = 64 << 10;
-    out_ += '\n';
-    return out_.size() < write_bytes ? Status() : flush();
-  }
+  Status flush_if_full() { return out_.size() < write_bytes ? Status() : flush(); }
 
   Status flush() {
     HG_TRY(sink_(out_));
@@ -55,9 +60,53 @@ class BufferedWriter : public ResultWriter {
   std::string out_;
 };
 
-class JsonLinesWriter final : public BufferedWriter {
+/// Begins the result, and gives a reader for each of its columns.
+Result<std::vector<CellReader>> begin_rows(Rows& rows, ResultWriter& writer) {
+  ArrowOwned<ArrowSchema> schema;
+  HG_TRY(rows.schema(ArrowStyle::exact, schema));
+  std::vector<std::string> names;
+  std::vector<CellReader> readers;
+  for (const ArrowSchema* column : std::span(schema.children, schema.n_children)) {
+    names.emplace_back(column->name);
+    auto reader = cell_reader(*column);
+    if (!reader) return std::unexpected(std::move(reader).error().in(enquote(names.back())));
+    readers.push_back(*std::move(reader));
+  }
+  HG_TRY(writer.begin(names));
+  return readers;
+}
+
+/// For a format in which a row's line does not depend on the other rows.
+class LineWriter : public BufferedWriter {
  public:
   using BufferedWriter::BufferedWriter;
+
+  Status add(std::span<const Cell> row) final {
+    append_line(out(), row);
+    return flush_if_full();
+  }
+
+  Status write(Rows& rows) final {
+    const std::vector<CellReader> readers = HG_TRY(begin_rows(rows, *this));
+
+    const Status written =
+        print_rows(rows, readers, std::bind_front(&LineWriter::append_line, this),
+                   [&](std::string_view lines) {
+                     if (lines.size() >= write_bytes && out().empty()) return sink()(lines);
+                     out() += lines;
+                     return flush_if_full();
+                   });
+    const Status ended = end();
+    return written ? ended : written;
+  }
+
+ private:
+  virtual void append_line(std::string& text, std::span<const Cell> row) const = 0;
+};
+
+class JsonLinesWriter final : public LineWriter {
+ public:
+  using LineWriter::LineWriter;
 
   Status begin(std::span<const std::string> columns) override {
     const std::set<std::string> given(columns.begin(), columns.end());
@@ -76,58 +125,62 @@ class JsonLinesWriter final : public BufferedWriter {
     return {};
   }
 
-  Status add(std::span<const Cell> row) override {
+ private:
+  void append_line(std::string& text, std::span<const Cell> row) const override {
     for (std::size_t i = 0; i < row.size(); ++i) {
-      out() += keys_[i];
-      append_json(out(), row[i]);
+      text += keys_[i];
+      append_json(text, row[i]);
     }
-    out() += '}';
-    return end_line();
+    text += "}\n";
   }
 
- private:
   std::vector<std::string> keys_;
 };
 
-class CsvWriter final : public BufferedWriter {
+class CsvWriter final : public LineWriter {
  public:
-  CsvWriter(TextSink sink, bool guards) : BufferedWriter(std::move(sink)), guards_(guards) {}
+  CsvWriter(TextSink sink, bool guards) : LineWriter(std::move(sink)), guards_(guards) {
+    // A spreadsheet may split at another separator than ours, and find a formula there.
+    for (const unsigned char c : std::string_view(guards ? ",\"\n\r;\t|" : ",\"\n\r")) {
+      is_special_.at(c) = true;
+    }
+  }
 
   Status begin(std::span<const std::string> columns) override {
     if (std::exchange(has_begun_, true)) out() += '\n';
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      if (i > 0) out() += ',';
-      append_cell(columns[i]);
-    }
-    return end_line();
-  }
-
-  Status add(std::span<const Cell> row) override {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      if (i > 0) out() += ',';
-      if (row[i].kind != Cell::Kind::null) append_cell(row[i].text);
-    }
-    return end_line();
+    std::vector<Cell> header;
+    for (const std::string& name : columns) header.push_back({Cell::Kind::text, name});
+    return add(header);
   }
 
  private:
-  void append_cell(std::string_view text) {
-    // A spreadsheet may split at another separator than ours, and find a formula there.
-    const auto is_special = [&](char c) {
-      return c == ',' || c == '"' || c == '\n' || c == '\r' ||
-             (guards_ && (c == ';' || c == '\t' || c == '|'));
-    };
-    const std::string_view guard = guards_ && needs_formula_guard(text) ? "'" : "";
-    if (!text.empty() && std::ranges::none_of(text, is_special)) {
-      out().append(guard).append(text);
-      return;
+  void append_line(std::string& text, std::span<const Cell> row) const override {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (i > 0) text += ',';
+      if (row[i].kind == Cell::Kind::number) {
+        text += row[i].text;
+      } else if (row[i].kind != Cell::Kind::null) {
+        append_cell(text, row[i].text);
+      }
     }
-    out().append(1, '"').append(guard);
-    for (const char c : text) out().append(c == '"' ? 2 : 1, c);
-    out() += '"';
+    text += '\n';
+  }
+
+  void append_cell(std::string& text, std::string_view cell) const {
+    const bool is_quoted =
+        cell.empty() || std::ranges::any_of(cell, [&](unsigned char c) { return is_special_[c]; });
+    if (is_quoted) text += '"';
+    if (guards_ && needs_formula_guard(cell)) text += '\'';
+    for (std::size_t quote = 0; is_quoted && (quote = cell.find('"')) != std::string_view::npos;) {
+      text.append(cell.substr(0, quote + 1)) += '"';
+      cell.remove_prefix(quote + 1);
+    }
+    text += cell;
+    if (is_quoted) text += '"';
   }
 
   bool guards_;
+  std::array<bool, 256> is_special_{};
   bool has_begun_ = false;
 };
 
@@ -220,7 +273,8 @@ class TableWriter final : public BufferedWriter {
       if (!line[i].empty()) out().append(std::exchange(spaces_owed, 0), ' ').append(line[i]);
       spaces_owed += (is_number ? 0 : padding) + 2;
     }
-    return end_line();
+    out() += '\n';
+    return flush_if_full();
   }
 
   std::vector<ColumnLayout> columns_;
@@ -244,17 +298,7 @@ Status add_rows(Rows& rows, const std::vector<CellReader>& readers, ResultWriter
 }  // namespace
 
 Status ResultWriter::write(Rows& rows) {
-  ArrowOwned<ArrowSchema> schema;
-  HG_TRY(rows.schema(ArrowStyle::exact, schema));
-  std::vector<std::string> names;
-  std::vector<CellReader> readers;
-  for (const ArrowSchema* column : std::span(schema.children, schema.n_children)) {
-    names.emplace_back(column->name);
-    auto reader = cell_reader(*column);
-    if (!reader) return std::unexpected(std::move(reader).error().in(enquote(names.back())));
-    readers.push_back(*std::move(reader));
-  }
-  HG_TRY(begin(names));
+  const std::vector<CellReader> readers = HG_TRY(begin_rows(rows, *this));
   const Status written = add_rows(rows, readers, *this);
   const Status ended = end();
   return written ? ended : written;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "query/live_rows.h"
+#include "query/scalar_function.h"
 #include "query/sql_text.h"
 #include "storage/files.h"
 #include "value/text.h"
@@ -18,6 +19,14 @@ std::string select_nothing(std::span<const ScanColumn> columns, std::string_view
     nulls.push_back(fmt::format("NULL::{} AS {}", type, sql_name(name)));
   }
   return fmt::format("SELECT {} WHERE {}", fmt::join(nulls, ", "), condition);
+}
+
+std::vector<const FileRecord*> files_to_read(const Snapshot& snapshot, FileKind kind) {
+  std::vector<const FileRecord*> files;
+  for (const FileRecord& file : snapshot.files) {
+    if (file.kind == kind && file.live_rows() > 0) files.push_back(&file);
+  }
+  return files;
 }
 
 PlainFolder::PlainFolder(std::string folder) : path_(std::move(folder)) {
@@ -40,9 +49,8 @@ Result<std::string> Scanner::select(const Snapshot& snapshot, FileKind kind,
                                     std::span<const ScanColumn> columns) {
   Files whole;
   Files thinned;
-  for (const FileRecord& file : snapshot.files) {
-    if (file.kind != kind || file.live_rows() == 0) continue;
-    (file.deleted_rows == 0 ? whole : thinned).push_back(&file);
+  for (const FileRecord* file : files_to_read(snapshot, kind)) {
+    (file->deleted_rows == 0 ? whole : thinned).push_back(file);
   }
 
   std::vector<std::string> parts;
@@ -54,7 +62,10 @@ Result<std::string> Scanner::select(const Snapshot& snapshot, FileKind kind,
   if (parts.empty()) return select_nothing(columns);
   std::vector<std::string> names;
   for (const ScanColumn& column : columns) {
-    names.push_back(fmt::format("f.field_{} AS {}", column.field, sql_name(column.name)));
+    std::string value = fmt::format("f.field_{}", column.field);
+    if (column.type == "JSON")
+      value = fmt::format("system.main.{}({})", checked_json_function, value);
+    names.push_back(fmt::format("{} AS {}", value, sql_name(column.name)));
   }
   return fmt::format("SELECT {} FROM ({}) f", fmt::join(names, ", "),
                      fmt::join(parts, " UNION ALL "));
@@ -70,8 +81,8 @@ std::string Scanner::read_files(const Files& files, std::span<const ScanColumn> 
   // Inside the scan columns go by id, so that none can hide `file_row_number` or `file_index`.
   std::vector<std::string> fields;
   for (const auto& [name, field, type] : columns) {
-    fields.push_back(
-        fmt::format("{0}: {{name: 'field_{0}', type: '{1}', default_value: NULL}}", field, type));
+    fields.push_back(fmt::format("{0}: {{name: 'field_{0}', type: '{1}', default_value: NULL}}",
+                                 field, type == "JSON" ? "VARCHAR" : type));
   }
   // Given a schema, DuckDB opens no file to plan, and would order joins as if there were no rows.
   // To count the rows of a union it reads the first column, which is why that is a constant.

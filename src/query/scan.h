@@ -23,6 +23,9 @@ struct ScanColumn {
 [[nodiscard]] std::string select_nothing(std::span<const ScanColumn> columns,
                                          std::string_view condition = "false");
 
+/// Those of the kind that have a live row.
+[[nodiscard]] std::vector<const FileRecord*> files_to_read(const Snapshot& snapshot, FileKind kind);
+
 /// A path to a home that DuckDB will not take for a pattern. It works while this lives.
 class PlainFolder {
  public:

@@ -29,7 +29,7 @@ enum class Confinement : std::uint8_t {
   /// For every remote caller, admin too. Only queries, USE and EXPLAIN run, with no files, network,
   /// extensions or settings, under sql_limits(), and at a low priority once they prove heavy.
   sandbox,
-  /// The same with no limit on time, and no waiting for a turn: for the server's own work.
+  /// The same with more memory, no limit on time, and no waiting for a turn: for our own work.
   background,
   /// For the local command. It has the process's files, and temporary tables and macros.
   none,

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <iterator>
 #include <vector>
 
+#include "value/time_text.h"
 #include "value/times.h"
 
 namespace headgate {
@@ -17,12 +19,8 @@ constexpr std::int64_t nanos_per_second = 1'000'000'000;
 }  // namespace
 
 std::string time_text(std::int64_t nanos) {
-  const std::int64_t seconds = nanos / nanos_per_second;
-  std::string text = fmt::format("{:02}:{:02}:{:02}.{:09}", seconds / 3600, seconds / 60 % 60,
-                                 seconds % 60, nanos % nanos_per_second);
-  text.erase(text.find_last_not_of('0') + 1);
-  if (text.ends_with('.')) text.pop_back();
-  return text;
+  std::array<char, moment_bytes_max> text{};
+  return {text.data(), write_time(nanos, text.data())};
 }
 
 std::string time_with_offset_text(std::uint64_t packed) {

@@ -1,11 +1,11 @@
 #include "value/times.h"
 
-#include <fmt/format.h>
-
 #include <array>
 #include <chrono>
 
 #include "value/digits.h"
+
+#include "value/time_text.h"
 
 namespace headgate {
 namespace {
@@ -103,27 +103,19 @@ bool TimeOfDay::add_fraction_and_offset(std::string_view text) {
 }
 
 std::string format_date(std::int64_t days) {
-  // SQL has years that <chrono> cannot hold, and the calendar repeats every 400.
-  constexpr std::int64_t cycle_days = 146'097;
-  const std::chrono::year_month_day date{
-      std::chrono::sys_days{std::chrono::days{days % cycle_days}}};
-  const std::int64_t year = int{date.year()} + (days / cycle_days * 400);
-  return fmt::format("{:0{}}-{:02}-{:02}", year, year < 0 ? 5 : 4, unsigned{date.month()},
-                     unsigned{date.day()});
+  std::array<char, moment_bytes_max> text{};
+  return {text.data(), write_date(CivilDate::of(days), text.data())};
 }
 
 std::string format_instant(std::int64_t micros) {
-  const std::chrono::microseconds since_1970{micros};
-  const auto days = std::chrono::floor<std::chrono::days>(since_1970);
-  const std::chrono::hh_mm_ss time{since_1970 - days};
-  std::string text =
-      fmt::format("{}T{:02}:{:02}:{:02}", format_date(days.count()), time.hours().count(),
-                  time.minutes().count(), time.seconds().count());
-  if (time.subseconds().count() != 0) {
-    text += fmt::format(".{:06}", time.subseconds().count());
-    text.erase(text.find_last_not_of('0') + 1);
-  }
-  return text + 'Z';
+  const std::int64_t rest = micros % micros_per_day;
+  const std::int64_t days = (micros / micros_per_day) - (rest < 0 ? 1 : 0);
+  std::array<char, moment_bytes_max> text{};
+  char* end = write_date(CivilDate::of(days), text.data());
+  *end++ = 'T';
+  end = write_time((rest < 0 ? rest + micros_per_day : rest) * 1000, end);
+  *end++ = 'Z';
+  return {text.data(), end};
 }
 
 }  // namespace headgate

@@ -105,6 +105,28 @@ def test_a_deleted_row_cannot_fail_a_query(hg):
     assert hg.value("SELECT count(*) FROM t WHERE v::INT > 0") == 4
 
 
+def test_the_test_for_live_rows_takes_any_numbers(hg, t):
+    send(hg, "b.json", {1: "b"})
+    call = "headgate_is_live({}, (range % 7)::UBIGINT, range * 99999 - 5)"
+    found = hg.sql(f"SELECT sum({call.format(0)})::INT AS live FROM t, range(5000)")
+    assert found == [{"live": 0}]
+    refused = hg.run("sql", f"SELECT {call.format(-1)} FROM t, range(9)", status=1)
+    assert "no such scan" in refused.stderr
+
+
+def test_small_integers_keep_their_values_when_later_ones_leave_their_range(hg):
+    generator = random.Random(3)
+    numbers = [generator.randrange(-20, 100) for _ in range(300000)]
+    numbers[200000::1000] = [generator.randrange(-(2**63), 2**63) for _ in range(100)]
+    hg.write("a.csv", "id,n\n" + "".join(f"{key},{n}\n" for key, n in enumerate(numbers)))
+    contract = {"type": "object", "properties": {"id": COLUMNS["id"], "n": COLUMNS["id"]}}
+    hg.load("t", "a.csv", "--threads", 1, contract=contract)
+    assert hg.value("SELECT list(n ORDER BY id) FROM t") == numbers
+    (path,) = hg.home.rglob("*.parquet")
+    assert pq.read_metadata(path).row_group(0).column(1).has_dictionary_page
+    assert pq.read_table(path).sort_by("id")["n"].to_pylist() == numbers
+
+
 def test_columns_named_like_duckdbs_own(hg):
     names = ("id", "file_row_number", "file_index", "filename", "f", "r", "n", 'it\'s "odd"')
     contract = {**KEYED, "properties": {name: {"type": "integer"} for name in names}}

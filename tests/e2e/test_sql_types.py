@@ -121,6 +121,14 @@ def test_a_long_result_is_whole(hg, flags, header_lines):
     assert [int(line.strip('{"range:} ')) for line in lines] == list(range(50000))
 
 
+def test_rows_that_grow_much_longer_stay_whole_and_in_order(hg):
+    query = "SELECT repeat('\"', if(range % 3000 > 2800, 60000, 1)) || range AS v FROM range(9000)"
+    wanted = ['"' * (60000 if n % 3000 > 2800 else 1) + str(n) for n in range(9000)]
+    assert [row["v"] for row in hg.sql(query)] == wanted
+    lines = hg.run("sql", query, "--csv").stdout.splitlines()
+    assert lines[1:] == ['"' + text.replace('"', '""') + '"' for text in wanted]
+
+
 def test_a_type_that_cannot_be_printed_says_what_to_do(hg):
     assert "Cast it" in hg.run("sql", "SELECT 1::VARIANT", status=2).stderr
 
