@@ -43,7 +43,7 @@ def typed_rows(file: Input) -> Any:
                 shape = db.execute(f"SELECT json_group_structure({value}) FROM t").fetchall()[0][0]
                 value = f"from_json({value}, $${shape}$$)"
             columns.append(f'{value} AS "{name}"')
-        return db.execute(f"SELECT {', '.join(columns)} FROM t").to_arrow_table()
+        return db.sql(f"SELECT {', '.join(columns)} FROM t").to_arrow_table()
 
 
 def send_both(
@@ -82,7 +82,9 @@ def query_both(url: str, token: str, table: str, file: Input, out: Path) -> tupl
     expect("rows that the query gave", rows.num_rows, file.loaded_rows)
     parquet.write_table(rows, out)
     with duckdb.connect() as db:
-        theirs, rows = timed(lambda: db.execute(f"FROM {peers.quoted(out)}").to_arrow_table())
+        theirs, rows = timed(
+            lambda: db.sql(f"FROM read_parquet({peers.quoted(out)})").to_arrow_table()
+        )
     expect("rows that DuckDB gave", rows.num_rows, file.loaded_rows)
     return ours, theirs
 

@@ -208,7 +208,9 @@ def soak(bench: Bench) -> None:
             time.sleep(0.1)
         for table, count in visits.items():
             expect(f"rows in {table}", server.rows(table), count * (2 * SMALL_ROWS + 1))
-    _, middle, last = map(statistics.median, itertools.batched(samples, SOAK_SAMPLES // 3))
+    _, middle, last = (
+        statistics.median(it) for it in itertools.batched(samples, SOAK_SAMPLES // 3)
+    )
     case = f"memory after {seconds:.0f} s and {loads:,} loads into {len(names):,} tables"
     bench.score.at_most(
         f"{case} ({megabytes(int(last))} MB)", last / middle, 1.1, "times that halfway"

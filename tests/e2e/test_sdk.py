@@ -1,6 +1,7 @@
 """The Python package."""
 
 import http.client
+import json
 import re
 import shutil
 import subprocess
@@ -13,7 +14,7 @@ import pandas
 import pyarrow
 import pytest
 from conftest import ROOT
-from headgate import Client, HeadgateError, LoadError
+from headgate import Client, HeadgateError, LoadError, records
 from orders import keyed, plain
 from teams import GOOD, NAME, ONE_BAD, ids, onboard
 
@@ -107,8 +108,54 @@ def test_frames_arrive_exactly_and_come_back_as_arrow(serve):
         assert client.query(f"SELECT 1; {query}").to_pylist() == rows
     assert client.query_rows(query)[1]["price"] == full["price"]
     assert client.send(team.table, {"id": 2, "share": float("nan")}).rejected == 1
+    assert client.send(team.table, [{"id": 2, "note": "\ud800"}, {"id": 3}]).rejected == 1
     with pytest.raises(HeadgateError, match="400"):
         client.query("FROM nothing")
+
+
+def written(data):
+    """Each line, with numbers exact and times as the instants that they spell."""
+    lines = b"".join(records.json_lines(data)).split(b"\n")
+    assert lines.pop() == b""
+    rows = [json.loads(line, parse_float=Decimal) for line in lines]
+    for row in rows:
+        row.update({name: pandas.Timestamp(row[name]) for name in ("at", "naive") if row[name]})
+    return rows
+
+
+def test_a_frame_is_written_as_its_rows_would_be(monkeypatch):
+    oslo = pyarrow.timestamp("us", "Europe/Oslo")
+    moments = [datetime(2024, 7, 1, 9, 0, 0, 5), None, datetime(1969, 12, 31, 23, 59, 59)]
+    table = pyarrow.table(
+        {
+            'a "name"': [-(2**63), 2**62 + 1, 0],
+            "text": ["".join(map(chr, range(128))), "é\u2028𝄞\\n", ""],
+            "few": pyarrow.array(["null", None, 'x"y']).dictionary_encode(),
+            "double": [0.1, 1e300, None],
+            "float": pyarrow.array([0.1, -0.0, 3], pyarrow.float32()),
+            "exact": [Decimal("12345678901234567890.000000001"), Decimal("1e-9"), None],
+            "flag": [True, None, False],
+            "day": [date(1, 1, 1), date(2024, 2, 29), None],
+            "at": pyarrow.array(moments, oslo),
+            "naive": moments,
+            "nested": [{"a": [Decimal("1.10")], "b": "\n"}, None, {"a": [], "b": None}],
+            "lists": [[["a", None], []], None, [None, ['"']]],
+            "nothing": [None] * 3,
+        }
+    )
+    # Long enough for several slices, which begin within a chunk.
+    table = pyarrow.concat_tables([table] * 1500).combine_chunks().slice(1)
+    monkeypatch.setattr("headgate.frames._CELLS_AT_ONCE", 1)
+    expected = written(table.to_pylist())
+    assert expected[2]["text"] == table["text"][2].as_py()
+    assert expected[2]["exact"] == Decimal("12345678901234567890.000000001")
+    frame = table.slice(0, 3).to_pandas()
+    for name in ("nested", "lists"):
+        frame[name] = table[name][:3].to_pylist()
+    assert written(table) == expected
+    assert written(frame) == expected[:3]
+    monkeypatch.setattr(records, "find_spec", lambda _: None)
+    assert written(frame) == expected[:3]
 
 
 def test_the_wheel_builds_with_its_types(tmp_path):

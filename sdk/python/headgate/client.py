@@ -7,30 +7,22 @@ import ssl
 import tempfile
 import uuid
 from contextlib import ExitStack
-from dataclasses import fields
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 from time import monotonic, sleep
-from typing import IO, TYPE_CHECKING, Any, TypeVar
+from typing import IO, TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from .naming import upload_name
 from .records import json_lines
-from .results import Load, Reject
+from .results import Load, Reject, from_json
 from .transport import Body, Transport
 
 if TYPE_CHECKING:
     import pyarrow
 
-_Result = TypeVar("_Result", Load, Reject)
 _RECORDS_IN_MEMORY_BYTES_MAX = 32 << 20
-
-
-def _read(kind: type[_Result], line: bytes) -> _Result:
-    """A newer server may say more."""
-    said = json.loads(line)
-    return kind(**{field.name: said[field.name] for field in fields(kind) if field.name in said})
 
 
 def _part(text: str) -> str:
@@ -90,7 +82,7 @@ class Client:
             if is_made_up and not time:
                 # A stamp has whole seconds, so it would lose to records sent just before.
                 path += "&by_arrival=true"
-            load = _read(Load, self._transport.request("PUT", path, Body(file)))
+            load = from_json(Load, self._transport.request("PUT", path, Body(file)))
         return self._first_attempt(load) if is_made_up else load
 
     def send(self, table: str, records: object, *, key: str | None = None) -> Load:
@@ -103,16 +95,16 @@ class Client:
             "Idempotency-Key": key or uuid.uuid4().hex,
         }
         with tempfile.SpooledTemporaryFile(_RECORDS_IN_MEMORY_BYTES_MAX) as text:
-            for line in json_lines(records):
-                text.write(line)
+            for lines in json_lines(records):
+                text.write(lines)
             text.seek(0)
             path = f"/v1/tables/{_part(table)}/records"
-            load = _read(Load, self._transport.request("POST", path, Body(text), headers))
+            load = from_json(Load, self._transport.request("POST", path, Body(text), headers))
         return load if key else self._first_attempt(load)
 
     def load(self, load: Load | int) -> Load:
         """A load as it stands now."""
-        return _read(Load, self._transport.request("GET", _load_path(load)))
+        return from_json(Load, self._transport.request("GET", _load_path(load)))
 
     def wait(self, load: Load | int, timeout: float | None = None) -> Load:
         """A load once it is no longer queued. Raises TimeoutError after `timeout` seconds."""
@@ -127,7 +119,7 @@ class Client:
     def rejects(self, load: Load | int) -> list[Reject]:
         """A load's rejects that are still open, in file order."""
         lines = self._transport.request("GET", f"{_load_path(load)}/rejects").splitlines()
-        return [_read(Reject, line) for line in lines]
+        return [from_json(Reject, line) for line in lines]
 
     def query(self, sql: str) -> "pyarrow.Table":
         """The result of the last statement that has one. It needs pyarrow."""
@@ -143,7 +135,8 @@ class Client:
     def query_rows(self, sql: str) -> list[dict[str, Any]]:
         """The same without pyarrow, as JSON values; numbers with a fraction are Decimal."""
         lines = self._run(sql, "application/x-ndjson").splitlines()
-        return [json.loads(line, parse_float=Decimal) for line in lines]
+        rows: list[dict[str, Any]] = json.loads(b"[%b]" % b",".join(lines), parse_float=Decimal)
+        return rows
 
     def _run(self, sql: str, accepted: str) -> bytes:
         body = Body(io.BytesIO(json.dumps({"sql": sql}).encode()))

@@ -1,56 +1,55 @@
 """Records and data frames as JSON Lines, with every value exact."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import date, time
-from decimal import Decimal
+from importlib.util import find_spec
+from itertools import islice
 from typing import Any
-from uuid import UUID
+
+from .json_text import to_lines
+
+_ROWS_AT_ONCE = 1000
 
 
-def to_json(value: object) -> str:
-    if isinstance(value, Decimal):
-        return str(value)
-    if isinstance(value, Mapping):
-        members = (f"{json.dumps(str(name))}:{to_json(item)}" for name, item in value.items())
-        return f"{{{','.join(members)}}}"
-    if isinstance(value, list | tuple):
-        return f"[{','.join(map(to_json, value))}]"
-    if isinstance(value, date | time):
-        return json.dumps(value.isoformat())
-    if isinstance(value, UUID):
-        return json.dumps(str(value))
-    if hasattr(value, "tolist"):  # NumPy's scalars and arrays
-        return to_json(value.tolist())
-    return json.dumps(value)
+def _with_named_index(frame: Any) -> Any:
+    """A pandas frame's index counts as columns where it has names."""
+    names = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(names) if names else frame
+    if not frame.columns.is_unique:
+        raise ValueError("the data frame has two columns of one name")
+    return frame
 
 
 def _pandas_rows(frame: Any) -> Iterable[Mapping[str, object]]:
-    if any(name is not None for name in frame.index.names):
-        frame = frame.reset_index(
-            [name for name in frame.index.names if name is not None and name not in frame.columns]
-        )
-    if not frame.columns.is_unique:
-        raise ValueError("the data frame has two columns of one name")
     cells = frame.astype(object).where(frame.notna(), None)
-    rows = cells.itertuples(index=False, name=None)
-    return (dict(zip(frame.columns, row, strict=True)) for row in rows)
+    names = [str(name) for name in frame.columns]
+    return (dict(zip(names, row, strict=True)) for row in cells.itertuples(index=False, name=None))
 
 
-def _rows(data: Any) -> Any:
-    if isinstance(data, Mapping):
-        return [data]
-    if hasattr(data, "itertuples"):
-        return _pandas_rows(data)
-    if hasattr(data, "iter_rows"):  # Polars
-        return data.iter_rows(named=True)
-    if hasattr(data, "to_pylist"):  # Arrow
-        return data.to_pylist()
-    return data
+def _lines_of_rows(rows: Iterable[object]) -> Iterator[bytes]:
+    left = iter(rows)
+    while some := list(islice(left, _ROWS_AT_ONCE)):
+        for kind in set(map(type, some)):
+            if not issubclass(kind, Mapping):
+                raise TypeError(f"a record is a mapping, not a {kind.__name__}")
+        yield to_lines(some)
 
 
-def json_lines(data: object) -> Iterator[bytes]:
-    for row in _rows(data):
-        if not isinstance(row, Mapping):
-            raise TypeError(f"a record is a mapping, not a {type(row).__name__}")
-        yield f"{to_json(row)}\n".encode()
+def json_lines(data: Any) -> Iterator[bytes | memoryview]:
+    """Pieces of whole lines. With pyarrow, a frame is written a column at a time."""
+    is_pandas, is_polars = hasattr(data, "itertuples"), hasattr(data, "iter_rows")
+    is_arrow = hasattr(data, "to_pylist") and hasattr(data, "schema")
+    if is_pandas:
+        data = _with_named_index(data)
+    if (is_pandas or is_polars or is_arrow) and len(data.columns) and find_spec("pyarrow"):
+        from . import frames
+
+        if is_pandas:
+            return frames.lines_of_pandas(data)
+        return frames.lines_of_arrow(data.to_arrow() if is_polars else data)
+    if is_pandas:
+        return _lines_of_rows(_pandas_rows(data))
+    if is_polars:
+        return _lines_of_rows(data.iter_rows(named=True))
+    if hasattr(data, "to_pylist"):
+        return _lines_of_rows(data.to_pylist())
+    return _lines_of_rows([data] if isinstance(data, Mapping) else data)

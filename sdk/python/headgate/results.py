@@ -1,7 +1,8 @@
 """What the server says."""
 
-from dataclasses import dataclass
-from typing import Literal
+import json
+from dataclasses import dataclass, fields
+from typing import Literal, TypeVar
 
 Status = Literal["queued", "loaded", "partial", "failed", "held", "duplicate", "ignored", "undone"]
 
@@ -60,3 +61,12 @@ class Reject:
     rule: str
     message: str
     record: str
+
+
+_Result = TypeVar("_Result", Load, Reject)
+
+
+def from_json(kind: type[_Result], line: bytes) -> _Result:
+    """A newer server may say more."""
+    said = json.loads(line)
+    return kind(**{field.name: said[field.name] for field in fields(kind) if field.name in said})

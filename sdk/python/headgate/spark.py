@@ -1,16 +1,15 @@
 """Spread a backfill over Spark's executors, each of which runs `headgate load`."""
 
-import json
 import os
 import re
 import subprocess
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from typing import Any
 
-from .results import HeadgateError, Load
+from .results import HeadgateError, Load, from_json
 
 _STAMPED = re.compile(r"_\d{8}T\d{6}Z[^/]*$")
 
@@ -36,14 +35,13 @@ class _Loader:
             capture_output=True,
             check=False,
         )
-        entries = [json.loads(line) for line in done.stdout.splitlines()]
-        is_explained = any(entry["status"] in ("failed", "held", "ignored") for entry in entries)
+        loads = [from_json(Load, line) for line in done.stdout.splitlines()]
+        is_explained = any(load.status in ("failed", "held", "ignored") for load in loads)
         # What is wrong with a file is in its entry. Anything else is for Spark to try again.
         if done.returncode not in (0, 3) and not (done.returncode == 1 and is_explained):
             said = done.stderr.decode(errors="replace").strip()
             raise HeadgateError(f"{file}: exit status {done.returncode}. {said}")
-        names = {field.name for field in fields(Load)}
-        return [Load(**{name: entry[name] for name in entry.keys() & names}) for entry in entries]
+        return loads
 
 
 def backfill(
