@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import threading
 
 import pytest
 from peers.loopback import free_ports
@@ -154,6 +155,22 @@ def test_a_source_reads_nothing_twice_and_blames_no_file_for_an_outage(hg, s3, s
     hg.run("run", env=s3_proxy.env)
     assert s3_proxy.fetched() == ["in/a.json"]
     assert [load["status"] for load in hg.json("loads")] == ["loaded", "loaded"]
+
+
+def test_a_source_fetches_its_next_objects_while_it_loads_one(hg, s3, s3_proxy):
+    keys = [f"in/{number}.json" for number in range(3)]
+    s3.put_all({key: [{"id": n, "note": "x" * 2**21}] for n, key in enumerate(keys)})
+    s3.put("in/unwanted.txt", "x")
+    apply(hg, url=f"{s3.url}/in/")
+    together = threading.Barrier(len(keys), timeout=60)
+
+    def wait_for_all(request):
+        if request.reads_object:
+            together.wait()
+
+    s3_proxy.fault = wait_for_all
+    hg.run("run", env=s3_proxy.env)
+    assert (sorted(s3_proxy.fetched()), ids(hg)) == (keys, [0, 1, 2])
 
 
 @pytest.mark.parametrize(

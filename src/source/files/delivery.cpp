@@ -163,7 +163,14 @@ class Courier {
 
 Status deliver(Turn& turn, Place& place, TableId table, std::string_view owner,
                const LoadOptions& options, std::span<FileDelivery> deliveries) {
-  return Courier(turn, place, owner, deliveries).run(table, options);
+  std::vector<const PlacedFile*> wanted;
+  for (const FileDelivery& delivery : deliveries) {
+    if (delivery.arrival.ignored_because.empty()) wanted.push_back(&delivery.file);
+  }
+  place.expect(wanted);
+  Status delivered = Courier(turn, place, owner, deliveries).run(table, options);
+  place.expect({});
+  return delivered;
 }
 
 }  // namespace headgate

@@ -75,6 +75,8 @@ class Place {
   [[nodiscard]] virtual Result<std::vector<PlacedFile>> list(const FolderFilter& enters) = 0;
   /// A hint that find() is about to be called for each, which a distant place can do side by side.
   virtual void foresee(std::span<const std::string> /*paths*/) {}
+  /// A hint that these are about to be opened in this order. It holds until the next.
+  virtual void expect(std::span<const PlacedFile* const> /*files*/) {}
   [[nodiscard]] virtual Result<std::optional<PlacedFile>> find(const std::string& path) = 0;
   /// The input has a size. It gives that version's bytes, or else fails in read() or
   /// check_unchanged(). Hundreds may be open at once, and some are never read.

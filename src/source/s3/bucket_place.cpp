@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <ranges>
 
 #include "base/workers.h"
 #include "storage/files.h"
@@ -37,7 +38,7 @@ PlacedFile file_of(const S3Object& object) {
 class BucketPlace final : public Place {
  public:
   BucketPlace(const Bucket& bucket, const S3Url& url)
-      : bucket_(bucket), opener_(bucket), root_(without_end_slashes(url.key)) {}
+      : bucket_(bucket), root_(without_end_slashes(url.key)) {}
 
   [[nodiscard]] const std::string& root() const override { return root_; }
 
@@ -78,13 +79,25 @@ class BucketPlace final : public Place {
         });
   }
 
+  void expect(std::span<const PlacedFile* const> files) override {
+    expected_.clear();
+    std::vector<S3Object> objects;
+    objects.reserve(files.size());
+    for (const PlacedFile* file : files) objects.push_back(object_of(*file));
+    for (auto&& [file, opener] :
+         std::views::zip(files, open_in_turn(bucket_, std::move(objects)))) {
+      expected_[{file->path, file->version}] = std::move(opener);
+    }
+  }
+
   Result<std::optional<PlacedFile>> find(const std::string& path) override {
     if (auto known = foreseen_.extract(path)) return std::move(known.mapped());
     return HG_TRY(bucket_.find(path)).transform(file_of);
   }
 
   Result<std::unique_ptr<InputFile>> open(const PlacedFile& file) override {
-    return opener_.open(object_of(file));
+    const auto opener = expected_.find({file.path, file.version});
+    return opener == expected_.end() ? bucket_.open(object_of(file)) : opener->second();
   }
 
   Status move(const PlacedFile& file, const std::string& to) override {
@@ -108,10 +121,7 @@ class BucketPlace final : public Place {
     return {};
   }
 
-  void set_stop(const std::stop_token& stop) override {
-    bucket_ = bucket_.until(stop);
-    opener_ = EagerOpener(bucket_);
-  }
+  void set_stop(const std::stop_token& stop) override { bucket_ = bucket_.until(stop); }
 
   [[nodiscard]] bool shows_unfinished_files() const override { return false; }
 
@@ -122,9 +132,10 @@ class BucketPlace final : public Place {
   }
 
   Bucket bucket_;
-  EagerOpener opener_;
   std::string root_;
   std::map<std::string, std::optional<PlacedFile>> foreseen_;
+  /// By key and version.
+  std::map<std::pair<std::string, std::string>, Opener> expected_;
 };
 
 }  // namespace

@@ -108,19 +108,6 @@ class Bucket {
 
 using Opener = std::function<Result<std::unique_ptr<InputFile>>()>;
 
-/// Opens objects as Bucket::open() does, but starts to fetch a small one at once, many at a time.
-/// For a caller that opens many before it reads any, and does not know which come next.
-class EagerOpener {
- public:
-  explicit EagerOpener(Bucket bucket) : bucket_(std::move(bucket)) {}
-  [[nodiscard]] std::unique_ptr<InputFile> open(S3Object object);
-
- private:
-  Bucket bucket_;
-  /// The inputs keep the threads, which end with the last of them.
-  std::weak_ptr<void> fetchers_;
-};
-
 /// An opener for each object, for `Arrival::open`. Opening one starts to fetch the small ones that
 /// follow it, many at a time and into bounded memory. They may be called in any order, from any
 /// thread, and more than once.

@@ -277,16 +277,6 @@ std::unique_ptr<InputFile> Bucket::open(S3Object object) const {
   return std::make_unique<SmallInput>(*this, object.size, std::make_shared<Piece>(object, 0));
 }
 
-std::unique_ptr<InputFile> EagerOpener::open(S3Object object) {
-  if (object.size > sample_bytes) return bucket_.open(std::move(object));
-  auto fetchers = std::static_pointer_cast<Fetchers>(fetchers_.lock());
-  if (!fetchers)
-    fetchers_ = fetchers = std::make_shared<Fetchers>(bucket_, 2 * connections_per_file());
-  const auto whole = std::make_shared<Piece>(object, 0);
-  fetchers->add(whole);
-  return std::make_unique<SmallInput>(fetchers->bucket(), object.size, whole, fetchers);
-}
-
 std::vector<Opener> open_in_turn(const Bucket& bucket, std::vector<S3Object> objects) {
   std::vector<Opener> openers(objects.size());
   const auto procession = std::make_shared<Procession>(bucket, std::move(objects));
