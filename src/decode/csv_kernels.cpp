@@ -2,34 +2,17 @@
 
 #include <bit>
 
-#include "decode/vector_targets.h"
+#include "base/vector_targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "decode/csv_kernels.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "base/byte_vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace headgate::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-using Bytes = hn::CappedTag<std::uint8_t, 64>;
-constexpr std::size_t lanes = hn::MaxLanes(Bytes());
-
-HWY_INLINE auto load(const char* at) {
-  return hn::LoadU(Bytes(), reinterpret_cast<const std::uint8_t*>(at));
-}
-
-/// A bit for each of the `size` bytes at `at` that is `wanted`.
-template <std::size_t size = 64>
-HWY_INLINE std::uint64_t find_all(const char* at, char wanted) {
-  std::uint64_t bits = 0;
-  for (std::size_t part = 0; part < size; part += lanes) {
-    bits |= hn::BitsFromMask(Bytes(), hn::Eq(load(at + part), hn::Set(Bytes(), wanted))) << part;
-  }
-  return bits;
-}
 
 /// Each bit becomes the parity of itself and those below it.
 HWY_INLINE std::uint64_t running_parity(std::uint64_t bits) {
@@ -50,39 +33,13 @@ HWY_INLINE std::uint64_t low_bits(std::size_t count) {
   return count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1;
 }
 
-/// Writes `base` plus the place of each bit, and perhaps rubbish after them: a loop that ran
-/// exactly as often as there are bits would end on a wrong branch.
-HWY_INLINE void write_places(std::uint64_t bits, std::uint32_t base, std::uint32_t* out) {
-  const std::uint32_t* const end = out + std::popcount(bits);
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
-  const hn::Full512<std::uint32_t> words;
-  const auto mask = hn::LoadMaskBits(Bytes(), reinterpret_cast<const std::uint8_t*>(&bits));
-  auto places = hn::Compress(hn::Iota(Bytes(), 0), mask);
-  while (true) {
-    const auto first = hn::ResizeBitCast(hn::Full128<std::uint8_t>(), places);
-    hn::StoreU(hn::Add(hn::PromoteTo(words, first), hn::Set(words, base)), words, out);
-    out += 16;
-    if (out >= end) return;
-    places = hn::SlideDownBlocks<1>(Bytes(), places);
-  }
-#else
-  while (true) {
-#pragma GCC unroll 12
-    for (int slot = 0; slot < 12; ++slot, bits &= bits - 1)
-      out[slot] = base + std::countr_zero(bits);
-    out += 12;
-    if (out >= end) return;
-  }
-#endif
-}
-
 bool index_records(std::string_view text, char separator, std::size_t records_wanted,
                    std::uint32_t base, Buffer<std::uint32_t>& cell_ends,
                    Buffer<CsvRecordEnd>& records) {
   constexpr std::size_t cells_max = 32 << 10;
   const std::size_t cells_before = cell_ends.size();
   std::uint32_t* const ends = cell_ends.extend(cells_max + 64);
-  records.resize(records_wanted + 64);
+  records.resize(records_wanted + 64 + 1);
   CsvRecordEnd* const first_record = records.data();
   CsvRecordEnd* record = first_record;
   CsvRecordEnd total{};
@@ -112,14 +69,18 @@ bool index_records(std::string_view text, char separator, std::size_t records_wa
 
     write_places(cells, base + at, ends + total.cells);
     std::uint64_t record_ends = cells & line_breaks;
-    // The first is written whether or not it exists, which spares a branch.
-    while (true) {
+    // A record is written whether or not it exists, which spares branches.
+    const auto write_record = [&]() HWY_ATTR {
       const std::uint64_t up_to = record_ends ^ (record_ends - 1);
       *record = {.cells = total.cells + std::popcount(cells & up_to),
                  .line_breaks = total.line_breaks + std::popcount(line_breaks & up_to)};
       record += static_cast<int>(record_ends != 0);
       record_ends &= record_ends - 1;
-      if (record_ends == 0) break;
+    };
+    write_record();
+    while (record_ends != 0) {
+#pragma GCC unroll 4
+      for (int more = 0; more < 4; ++more) write_record();
     }
     total.cells += std::popcount(cells);
     total.line_breaks += std::popcount(line_breaks);

@@ -1,9 +1,8 @@
 #include "table/parquet/column_encoder.h"
 
 #include <algorithm>
-#include <limits>
-
 #include <bit>
+#include <limits>
 #include <utility>
 
 #include "table/parquet/packing.h"
@@ -45,6 +44,15 @@ std::span<const T> without_nulls(const T* values, std::span<const std::uint8_t> 
   if (present_count == 0 || present_count == present.size()) return {values, present_count};
   scratch.resize(present.size());
   T* to = scratch.data();
+  constexpr std::size_t rows_per_rare_value = 16;
+  if (present_count * rows_per_rare_value < present.size()) {
+    const std::string_view flags = bytes_of(present.data(), present.size());
+    for (std::size_t row = 0; to < &scratch[present_count]; ++row) {
+      row = flags.find('\1', row);
+      *to++ = values[row];
+    }
+    return {scratch.data(), present_count};
+  }
   for (const std::uint8_t is_present : present) {
     *to = *values++;
     to += is_present;
@@ -87,7 +95,7 @@ void ColumnEncoder::add_page(const ColumnValues& column, std::size_t first, std:
     append_levels(present, kept, memory_->page);
   }
 
-  TextPage page{.texts_offset = memory_->page.size()};
+  PlainPage page{.values_offset = memory_->page.size()};
   const auto integers = [&] {
     return without_nulls(&column.integers[first], present, kept, memory_->integers);
   };
@@ -119,6 +127,9 @@ void ColumnEncoder::add_page(const ColumnValues& column, std::size_t first, std:
   }
   store_held(0);
   page.bytes = memory_->page.view();
+  if (page.texts.empty() && kept > 0 && is_compressed(field_)) {
+    page.value_bytes = (page.bytes.size() - page.values_offset) / kept;
+  }
   chunk_.pages.push_back(store(page, count, encoding));
 }
 
@@ -247,7 +258,7 @@ EncodedPage ColumnEncoder::store_dictionary() {
       .offset = offset, .bytes = pages.size() - offset, .values = numbers_.size() + texts_.size()};
 }
 
-EncodedPage ColumnEncoder::store(const TextPage& page, std::size_t values, PageEncoding encoding) {
+EncodedPage ColumnEncoder::store(const PlainPage& page, std::size_t values, PageEncoding encoding) {
   const std::string_view body = page.bytes;
   Buffer<char>& pages = memory_->pages;
   const std::size_t offset = pages.size();

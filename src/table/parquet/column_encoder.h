@@ -85,7 +85,7 @@ class ColumnEncoder {
   /// Makes a page of the held rows, but for the last `rows_left`.
   void store_held(std::size_t rows_left);
   [[nodiscard]] EncodedPage store_dictionary();
-  [[nodiscard]] EncodedPage store(const TextPage& page, std::size_t values, PageEncoding encoding);
+  [[nodiscard]] EncodedPage store(const PlainPage& page, std::size_t values, PageEncoding encoding);
 
   Field field_;
   EncoderMemory* memory_;

@@ -30,9 +30,11 @@ HG_VECTORIZED std::pair<std::int64_t, std::int64_t> range_of(const std::int64_t*
   return {least, most};
 }
 
-/// The first eight bytes, as a number that sorts as they do.
-std::uint64_t prefix_of(std::string_view text) {
-  return std::byteswap(ShortText::of(text.substr(0, 8)).low);
+/// The first sixteen bytes, as a number that sorts as they do.
+unsigned __int128 prefix_of(std::string_view text) {
+  const ShortText prefix = ShortText::of(text.substr(0, ShortText::bytes_max));
+  return (static_cast<unsigned __int128>(std::byteswap(prefix.low)) << 64) |
+         std::byteswap(prefix.high);
 }
 
 std::string encode_number(const Field& field, Int128 value, double zero) {
@@ -87,7 +89,8 @@ void Extremes::add_doubles(std::span<const std::int64_t> values) {
 }
 
 void Extremes::add_decimals(std::span<const Int128> values) {
-  for (const Int128 value : values) add_range(value, value);
+  if (values.empty()) return;
+  add_range(std::ranges::min(values), std::ranges::max(values));
 }
 
 void Extremes::add_text(std::string_view text) {
@@ -101,10 +104,10 @@ void Extremes::add_texts(std::span<const std::string_view> values) {
   if (values.empty()) return;
   std::string_view least = values.front();
   std::string_view most = least;
-  std::uint64_t least_prefix = prefix_of(least);
-  std::uint64_t most_prefix = least_prefix;
+  auto least_prefix = prefix_of(least);
+  auto most_prefix = least_prefix;
   for (const std::string_view text : values) {
-    const std::uint64_t prefix = prefix_of(text);
+    const auto prefix = prefix_of(text);
     if (prefix <= least_prefix && text < least) {
       least = text;
       least_prefix = prefix;

@@ -11,12 +11,15 @@ namespace {
 
 /// Compression that leaves more than this is done only if the allowance demands it.
 constexpr double worthwhile_ratio = 0.88;
+/// Where it leaves less than this, Snappy skips through long repeats as fast as anchors can.
+constexpr double long_repeats_ratio = 0.33;
 /// A page that is this much larger than its sample promised calls for a new sample.
 constexpr double drift_allowance = 1.1;
 constexpr std::size_t pages_between_samples = 128;
 /// A shorter page says little about the next.
 constexpr std::size_t sample_bytes_min = 8 << 10;
-constexpr std::size_t sample_bytes_max = 256 << 10;
+constexpr std::size_t sample_bytes_max = 128 << 10;
+constexpr std::size_t sample_values_max = 8 << 10;
 
 void append_by_snappy(std::string_view bytes, Buffer<char>& out) {
   const std::size_t start = out.size();
@@ -26,84 +29,105 @@ void append_by_snappy(std::string_view bytes, Buffer<char>& out) {
   out.resize(start + size);
 }
 
-TextPage sample_of(const TextPage& page) {
-  if (page.texts.empty()) return {.bytes = page.bytes.substr(0, sample_bytes_max)};
-  std::size_t end = page.texts_offset;
+PlainPage sample_of(const PlainPage& page) {
+  if (page.texts.empty()) {
+    PlainPage sample = page;
+    sample.bytes =
+        page.bytes.substr(0, page.values_offset + (sample_values_max * page.value_bytes));
+    return sample;
+  }
+  std::size_t end = page.values_offset;
   std::size_t count = 0;
   while (count < page.texts.size() && end < sample_bytes_max) {
     end += sizeof(std::uint32_t) + page.texts[count++].size();
   }
   return {.bytes = page.bytes.substr(0, end),
-          .texts_offset = page.texts_offset,
+          .values_offset = page.values_offset,
           .texts = page.texts.first(count)};
 }
 
-double ratio_of(std::size_t compressed, const TextPage& page) {
+double ratio_of(std::size_t compressed, const PlainPage& page) {
   return static_cast<double>(compressed) / static_cast<double>(page.bytes.size());
 }
 
 }  // namespace
 
-void PageCompressor::choose_method(const TextPage& page, std::size_t rows, SizeAllowance& allowance,
-                                   Buffer<char>& out) {
-  const TextPage sample = sample_of(page);
-  const auto take_ratio = [&, start = out.size()] {
-    const double ratio = ratio_of(out.size() - start, sample);
+void PageCompressor::Method::append(const PlainPage& page, Buffer<char>& out) const {
+  if (kind == Kind::literal) {
+    append_as_literal(page.bytes, out);
+  } else if (kind == Kind::affixes) {
+    append_by_affixes(page, affixes, out);
+  } else if (kind == Kind::prefixes) {
+    append_by_prefixes(page, prefixes, out);
+  } else if (kind == Kind::anchors) {
+    append_by_anchors(page.bytes, anchors, out);
+  } else {
+    append_by_snappy(page.bytes, out);
+  }
+}
+
+void PageCompressor::choose_method(const PlainPage& page, std::size_t rows,
+                                   SizeAllowance& allowance, Buffer<char>& out) {
+  using enum Method::Kind;
+  const PlainPage sample = sample_of(page);
+  Method best{.ratio = std::numeric_limits<double>::infinity()};
+  const auto try_out = [&, start = out.size()](Method method) {
+    method.append(sample, out);
+    method.ratio = ratio_of(out.size() - start, sample);
     out.resize(start);
-    return ratio;
+    if (method.kind != best.kind || method.ratio < best.ratio) best = method;
+  };
+  const auto adopt_if_allowed = [&] {
+    const double extra = std::max(0.0, best.ratio - method_.ratio) *
+                         static_cast<double>(page.bytes.size()) / static_cast<double>(rows);
+    if (extra > 0 && allowance.taken + extra > allowance.row_bytes) return false;
+    allowance.taken += extra;
+    taken_ = extra;
+    method_ = best;
+    return true;
   };
   pages_until_sample_ = pages_between_samples;
   allowance.taken -= std::exchange(taken_, 0);
-  append_by_snappy(sample.bytes, out);
-  sample_ratio_ = take_ratio();
-  method_ = Method::snappy;
-  const auto adopt_if_allowed = [&](Method method, double ratio) {
-    const double extra = std::max(0.0, ratio - sample_ratio_) *
-                         static_cast<double>(page.bytes.size()) / static_cast<double>(rows);
-    if (allowance.taken + extra > allowance.row_bytes) return;
-    allowance.taken += extra;
-    taken_ = extra;
-    method_ = method;
-    sample_ratio_ = ratio;
-  };
-  if (sample_ratio_ > worthwhile_ratio) {
-    adopt_if_allowed(Method::literal, 1);
+  try_out({.kind = snappy});
+  method_ = best;
+
+  if (method_.ratio > worthwhile_ratio) {
+    try_out({.kind = literal});
+    if (adopt_if_allowed()) return;
+  }
+  if (page.value_bytes != 0) {
+    for (const Prefixes rule : {Prefixes{0, 4}, Prefixes{1, 5}})
+      try_out({.kind = prefixes, .prefixes = rule});
+    adopt_if_allowed();
     return;
   }
-  if (sample.texts.empty()) return;
-
-  double best = std::numeric_limits<double>::max();
-  const auto try_keys = [&](AffixKeys keys) {
-    append_by_affixes(sample, keys, out);
-    if (const double ratio = take_ratio(); ratio < best) {
-      keys_ = keys;
-      best = ratio;
-    }
-  };
-  for (const std::uint8_t bytes : {8, 12, 16}) try_keys({.prefix_bytes = bytes, .suffix_bytes = 6});
-  for (const std::uint8_t bytes : {10, 16})
-    try_keys({.prefix_bytes = keys_.prefix_bytes, .suffix_bytes = bytes});
-  adopt_if_allowed(Method::affixes, best);
+  for (const std::uint8_t bytes : {8, 12, 16}) try_out({.kind = affixes, .affixes = {bytes, 6}});
+  for (const std::uint8_t bytes : {10, 16}) {
+    try_out({.kind = affixes, .affixes = {best.affixes.prefix_bytes, bytes}});
+  }
+  if (adopt_if_allowed() || method_.ratio < long_repeats_ratio) return;
+  for (const std::uint8_t reach : {4, 3, 2}) {
+    for (const std::uint8_t bytes : {4, 5, 7})
+      try_out({.kind = anchors, .anchors = {reach, bytes}});
+    if (adopt_if_allowed()) return;
+  }
 }
 
-void PageCompressor::append(const TextPage& page, std::size_t rows, SizeAllowance& allowance,
+void PageCompressor::append(const PlainPage& page, std::size_t rows, SizeAllowance& allowance,
                             Buffer<char>& out) {
   // There is no allowance on a file's first page, which may well be its last.
-  if (page.bytes.size() < sample_bytes_min || allowance.row_bytes == 0) {
+  if (page.bytes.size() < sample_bytes_min || allowance.row_bytes == 0 ||
+      (page.texts.empty() && page.value_bytes == 0)) {
     append_by_snappy(page.bytes, out);
     return;
   }
   if (pages_until_sample_ == 0) choose_method(page, rows, allowance, out);
   --pages_until_sample_;
   const std::size_t start = out.size();
-  if (method_ == Method::literal) {
-    append_as_literal(page.bytes, out);
-  } else if (method_ == Method::snappy || page.texts.empty()) {
-    append_by_snappy(page.bytes, out);
-  } else {
-    append_by_affixes(page, keys_, out);
-    if (ratio_of(out.size() - start, page) > sample_ratio_ * drift_allowance)
-      pages_until_sample_ = 0;
+  method_.append(page, out);
+  if (method_.kind != Method::Kind::snappy &&
+      ratio_of(out.size() - start, page) > method_.ratio * drift_allowance) {
+    pages_until_sample_ = 0;
   }
 }
 

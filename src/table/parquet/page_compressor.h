@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/buffer.h"
-#include "table/parquet/affix_compressor.h"
+#include "table/parquet/quick_snappy.h"
 
 namespace headgate {
 
@@ -19,22 +19,28 @@ struct SizeAllowance {
 /// to be nearly as small as Snappy's own.
 class PageCompressor {
  public:
-  /// A page that is not of texts has none.
-  void append(const TextPage& page, std::size_t rows, SizeAllowance& allowance, Buffer<char>& out);
+  void append(const PlainPage& page, std::size_t rows, SizeAllowance& allowance, Buffer<char>& out);
 
  private:
-  enum class Method : std::uint8_t { literal, affixes, snappy };
+  struct Method {
+    enum class Kind : std::uint8_t { literal, affixes, prefixes, anchors, snappy };
+    Kind kind = Kind::snappy;
+    AffixKeys affixes;
+    Prefixes prefixes;
+    Anchors anchors;
+    /// What it left of the sample.
+    double ratio = 1;
+
+    void append(const PlainPage& page, Buffer<char>& out) const;
+  };
 
   /// Works at the end of `out`, and leaves it as it was.
-  void choose_method(const TextPage& page, std::size_t rows, SizeAllowance& allowance,
+  void choose_method(const PlainPage& page, std::size_t rows, SizeAllowance& allowance,
                      Buffer<char>& out);
 
-  Method method_ = Method::snappy;
+  Method method_;
   /// Its part of the allowance.
   double taken_ = 0;
-  AffixKeys keys_;
-  /// What the method left of the sample.
-  double sample_ratio_ = 1;
   std::size_t pages_until_sample_ = 0;
 };
 

@@ -10,7 +10,7 @@
 #include "table/bounds.h"
 #include "table/election.h"
 #include "table/index.h"
-#include "table/parquet/affix_compressor.h"
+#include "table/parquet/quick_snappy.h"
 #include "table/scratch_table.h"
 #include "table/short_hash.h"
 #include "table/table_writer.h"
@@ -110,7 +110,7 @@ TEST(Files, KeepEveryType) {
   }
 }
 
-TEST(Files, CompressAffixesAsSnappyReadsThem) {
+TEST(Files, CompressEachWayAsSnappyReadsIt) {
   std::mt19937_64 random(5);
   for (int trial = 0; trial < 200; ++trial) {
     const auto piece = [&](std::size_t longest) {
@@ -125,11 +125,25 @@ TEST(Files, CompressAffixesAsSnappyReadsThem) {
       page.append(each);
     }
     const std::vector<std::string_view> views(texts.begin(), texts.end());
-    Buffer<char> compressed;
-    append_by_affixes({page.view(), texts_offset, views}, {}, compressed);
-    std::string restored;
-    ASSERT_TRUE(snappy::Uncompress(compressed.data(), compressed.size(), &restored)) << trial;
-    ASSERT_EQ(restored, page.view()) << trial;
+    const auto expect_restored = [&](auto append) {
+      Buffer<char> compressed;
+      append(compressed);
+      std::string restored;
+      EXPECT_TRUE(snappy::Uncompress(compressed.data(), compressed.size(), &restored)) << trial;
+      EXPECT_TRUE(restored == page.view()) << trial;
+    };
+    expect_restored(
+        [&](auto& out) { append_by_affixes({page.view(), texts_offset, views}, {}, out); });
+    for (std::size_t left = page.size() / (1 + (trial % 9)); left > 0; --left) {
+      page[random() % page.size()] = static_cast<char>(random() % (2 + trial));
+    }
+    const Anchors anchors{.reach = static_cast<std::uint8_t>(1 + (trial % 4))};
+    expect_restored([&](auto& out) { append_by_anchors(page.view(), anchors, out); });
+    const std::size_t size = 4 + (trial % 13);
+    expect_restored([&](auto& out) {
+      append_by_prefixes({page.view(), page.size() % size, {}, size},
+                         {.lead_bytes = static_cast<std::uint8_t>(trial % 2)}, out);
+    });
   }
 }
 
