@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 #include "value/date_pattern.h"
 #include "value/digits.h"
@@ -112,6 +113,11 @@ CellReader::Outcome CellReader::read_numeric(std::string_view text) const {
   }
   if (column_.type == ColumnType::number) {
     if (const auto value = parse_double(plain)) return CellValue{.number = *value};
+  }
+  if (column_.type == ColumnType::integer) {
+    std::int64_t value = 0;
+    const auto [end, error] = std::from_chars(plain.begin(), plain.end(), value);
+    if (error == std::errc() && end == plain.end()) return CellValue{.integer = value};
   }
   const std::optional<NumberText> number = NumberText::parse(plain);
   if (!number) {

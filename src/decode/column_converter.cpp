@@ -1,27 +1,45 @@
 #include "decode/column_converter.h"
 
+#include <array>
 #include <bit>
+#include <cstring>
 
 #include "decode/cells.h"
 #include "value/json_document.h"
 
 namespace headgate {
+namespace {
+
+/// So few cells are read sooner one by one than by the short cut.
+constexpr int few_cells = 5;
+
+std::uint64_t all_of(std::span<const std::string_view> cells) {
+  return ~std::uint64_t{0} >> (plain_cell_count - cells.size());
+}
+
+}  // namespace
 
 ColumnConverter::ColumnConverter(const Contract& contract, std::size_t column, FileFormat format,
                                  bool portable)
     : column_(contract.columns[column]),
       index_(column),
       reader_(column_, format),
-      plain_{.type = column_.type, .scale = std::min(column_.scale, plain_scale_max)},
-      has_short_cut_(!portable) {
-  if (format == FileFormat::csv) {
+      plain_{.type = column_.type,
+             .is_csv = format == FileFormat::csv,
+             .precision = column_.precision,
+             .scale = column_.scale},
+      has_short_cut_(!portable),
+      has_plain_nulls_(!portable && !column_.required && !column_.default_json) {
+  if (plain_.is_csv) {
     const CellStyle& style = column_.style;
     plain_.decimal_mark = style.decimal_mark.front();
-    has_short_cut_ = has_short_cut_ && style.date_format.empty() && style.decimal_mark.size() == 1;
+    has_short_cut_ = has_short_cut_ && style.decimal_mark.size() == 1;
+    if (!style.date_format.empty()) {
+      date_layout_ = DateLayout::of(style.date_format, column_.type == ColumnType::instant);
+      has_short_cut_ = has_short_cut_ && date_layout_;
+    }
   }
-  for (int digit = plain_.scale; digit < column_.scale; ++digit) decimal_factor_ *= 10;
-  for (int digit = column_.scale - plain_.scale; digit < column_.precision; ++digit)
-    plain_decimal_bound_ *= 10;
+  if (column_.timezone) day_offsets_.emplace(*column_.timezone);
   if (column_.default_json) read_default(*column_.default_json);
 }
 
@@ -82,49 +100,76 @@ bool ColumnConverter::convert_other(std::string_view cell, std::size_t row, T& v
   return true;
 }
 
-template <class T>
-std::uint64_t ColumnConverter::convert_plain(std::span<const std::string_view> cells,
-                                             T* values) const {
-  std::uint64_t others = 0;
-  if constexpr (std::is_same_v<T, std::string_view>) {
+std::uint64_t ColumnConverter::convert_moments(std::span<const std::string_view> cells,
+                                               std::int64_t* values) {
+  PlainOutcome outcome;
+  if (date_layout_) {
+    std::array<DateLayout::Standard, plain_cell_count> texts;
+    std::array<std::string_view, plain_cell_count> standard;
     for (std::size_t row = 0; row < cells.size(); ++row) {
-      values[row] = cells[row];
-      if (cells[row].empty()) [[unlikely]]
-        others |= std::uint64_t{1} << row;
+      standard[row] = date_layout_->respell(cells[row], texts[row]);
     }
-  } else if (!has_short_cut_) {
-    others = ~std::uint64_t{0} >> (plain_cell_count - cells.size());
-  } else if constexpr (std::is_same_v<T, Int128>) {
-    std::array<std::int64_t, plain_cell_count> scaled{};
-    others = read_plain_cells(plain_, cells, scaled.data());
-    for (std::size_t row = 0; row < cells.size(); ++row) {
-      const Int128 value = scaled[row];
-      const bool fits = value < plain_decimal_bound_ && -value < plain_decimal_bound_;
-      values[row] = fits ? value * decimal_factor_ : 0;
-      others |= std::uint64_t{!fits} << row;
-    }
+    outcome = read_plain_cells(plain_, std::span(standard).first(cells.size()), values);
   } else {
-    others = read_plain_cells(plain_, cells, values);
+    outcome = read_plain_cells(plain_, cells, values);
   }
-  return others;
+  for (std::uint64_t local = day_offsets_ ? outcome.local : 0; local != 0; local &= local - 1) {
+    const int row = std::countr_zero(local);
+    if (day_offsets_->to_utc(values[row])) outcome.others ^= std::uint64_t{1} << row;
+  }
+  return outcome.others;
+}
+
+template <class T>
+std::uint64_t ColumnConverter::convert_plain(std::span<const std::string_view> cells, T* values) {
+  if constexpr (std::is_same_v<T, std::string_view>) {
+    std::ranges::copy(cells, values);
+    return find_blank_cells(cells, false);
+  } else {
+    if (!has_short_cut_) return all_of(cells);
+    if constexpr (std::is_same_v<T, std::int64_t>) {
+      if (column_.type == ColumnType::date || column_.type == ColumnType::instant) {
+        return convert_moments(cells, values);
+      }
+    }
+    return read_plain_cells(plain_, cells, values).others;
+  }
+}
+
+std::uint64_t ColumnConverter::find_nulls(std::span<const std::string_view> cells) const {
+  const bool is_text = column_.type == ColumnType::text || column_.type == ColumnType::json;
+  return has_plain_nulls_ ? find_blank_cells(cells, plain_.is_csv && !is_text) : 0;
 }
 
 template <class T>
 void ColumnConverter::convert_all(std::span<const std::string_view> cells, std::uint8_t* present,
-                                  T* values, CellFaults& faults) const {
-  std::fill_n(present, cells.size(), 1);
+                                  T* values, CellFaults& faults) {
   for (std::size_t first = 0; first < cells.size(); first += plain_cell_count) {
     const auto some = cells.subspan(first, std::min(plain_cell_count, cells.size() - first));
-    for (std::uint64_t others = convert_plain(some, values + first); others != 0;
-         others &= others - 1) {
+    std::uint64_t others = is_sparse_ ? all_of(some) & ~find_nulls(some) : 0;
+    if (is_sparse_ && std::popcount(others) <= few_cells) {
+      std::memset(present + first, 0, some.size());
+      std::memset(static_cast<void*>(values + first), 0, some.size() * sizeof(T));
+    } else {
+      std::memset(present + first, 1, some.size());
+      others = convert_plain(some, values + first);
+      std::uint64_t nulls = others == 0 ? 0 : find_nulls(some);
+      is_sparse_ = nulls != 0 && std::popcount(all_of(some) & ~nulls) <= few_cells;
+      for (others &= ~nulls; nulls != 0; nulls &= nulls - 1) {
+        const std::size_t row = first + std::countr_zero(nulls);
+        present[row] = 0;
+        values[row] = {};
+      }
+    }
+    for (; others != 0; others &= others - 1) {
       const std::size_t row = first + std::countr_zero(others);
-      if (!convert_other(cells[row], row, values[row], faults)) present[row] = 0;
+      present[row] = convert_other(cells[row], row, values[row], faults) ? 1 : 0;
     }
   }
 }
 
 void ColumnConverter::convert(std::span<const std::string_view> cells, ColumnValues& values,
-                              CellFaults& faults) const {
+                              CellFaults& faults) {
   std::uint8_t* const present = values.present.extend(cells.size());
   values.visit([&, this](auto& buffer) {
     this->convert_all(cells, present, buffer.extend(cells.size()), faults);

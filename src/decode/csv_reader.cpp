@@ -20,6 +20,14 @@ bool was_quoted(std::string_view cell) {
   return *std::to_address(cell.end()) == '"';
 }
 
+/// Whether a record with the header's number of cells is surely not one to skip. Bare separators
+/// take at most two bytes a cell, and a repeated header ends as the header does.
+[[gnu::always_inline]] inline bool is_usual(std::string_view record, std::size_t cell_count,
+                                            std::string_view header) {
+  return record.size() >= 2 * cell_count && record.front() != ' ' && record.front() != '\t' &&
+         (record.size() - header.size() > byte_order_mark.size() || !record.ends_with(header));
+}
+
 class CsvReader final : public RecordReader {
  public:
   CsvReader(const Contract& contract, const Layout& layout, CsvHeader header, bool portable)
@@ -141,8 +149,9 @@ class CsvReader final : public RecordReader {
         index_csv(text_.substr(at, record_bytes_max + 1), dialect_.separator, builder().room(), at,
                   cell_ends_, record_ends_);
     record_ends_.resize(std::min(record_ends_.size(), builder().room()));
-    CsvRecordEnd before{};
-    for (const CsvRecordEnd end : record_ends_) {
+    const std::size_t usual = add_usual_lines(at, first_cell, place);
+    CsvRecordEnd before = usual == 0 ? CsvRecordEnd{} : record_ends_[usual - 1];
+    for (const CsvRecordEnd end : std::span(record_ends_).subspan(usual)) {
       const std::size_t line_end = cell_ends_[first_cell + end.cells - 1];
       add_record({&text_[at], line_end - at},
                  {.begin = static_cast<std::uint32_t>(at),
@@ -157,18 +166,41 @@ class CsvReader final : public RecordReader {
     return at;
   }
 
+  /// Takes the first of `record_ends_` that are usual and of one line each, and returns how many.
+  /// All that it uses is in registers, which matters when rows are short.
+  std::size_t add_usual_lines(std::size_t& begin, std::uint32_t first_cell, RecordPlace& place) {
+    const std::string_view text = text_;
+    const std::span<const CsvRecordEnd> ends(record_ends_);
+    const std::uint32_t* const cell_ends = cell_ends_.data();
+    const auto cell_count = static_cast<std::uint32_t>(header_.fields.size());
+    const std::string_view header = header_text_;
+    std::string_view* const records = builder().next_records().data();
+    Row* const rows = rows_.extend(ends.size());
+    std::size_t at = begin;
+    std::size_t count = 0;
+    for (std::uint32_t cells = 0; count < ends.size(); ++count, cells += cell_count) {
+      if (ends[count].cells != cells + cell_count || ends[count].line_breaks != count + 1) break;
+      const std::size_t line_end = cell_ends[first_cell + cells + cell_count - 1];
+      records[count] = {&text[at], line_end - at};
+      if (!is_usual({&text[at], line_end - at}, cell_count, header)) break;
+      rows[count] = {.begin = static_cast<std::uint32_t>(at),
+                     .first_cell = first_cell + cells,
+                     .cell_count = cell_count};
+      at = line_end + line_break_size({&text[line_end], text.size() - line_end});
+    }
+    rows_.resize(rows_.size() - ends.size() + count);
+    builder().add_lines(count, place);
+    begin = at;
+    return count;
+  }
+
   void drop_unused_cell_ends() {
     cell_ends_.resize(rows_.empty() ? 0 : rows_.back().first_cell + rows_.back().cell_count);
   }
 
   void add_record(std::string_view record, Row row, RecordPlace& place) {
-    // Bare separators take at most two bytes a cell, and a repeated header ends as the header does.
-    const bool is_usual = row.cell_count == header_.fields.size() &&
-                          record.size() >= std::size_t{2} * row.cell_count &&
-                          record.front() != ' ' && record.front() != '\t' &&
-                          (record.size() - header_text_.size() > byte_order_mark.size() ||
-                           !record.ends_with(header_text_));
-    if (is_usual) [[likely]] {
+    if (row.cell_count == header_.fields.size() && is_usual(record, row.cell_count, header_text_))
+        [[likely]] {
       add_row(record, row, place);
     } else if (!is_skipped(record, row)) {
       add_unusual(record, row, place);

@@ -59,7 +59,12 @@ template <bool expects_order>
     value = {at, boolean_length(at)};
     if (!value.empty()) end = at + value.size();
   }
-  if (end == nullptr) return read_any_value(at, field);
+  if (end == nullptr) {
+    if (field.kind == JsonKind::null || std::string_view(at, 4) != "null")
+      return read_any_value(at, field);
+    value = null_cell;
+    end = at + 4;
+  }
   std::string_view& cell = builder_.cells(field.column)[builder_.size()];
   if (!is_absent(cell)) [[unlikely]]
     add_repeat_fault(field);

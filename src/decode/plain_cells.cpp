@@ -1,9 +1,12 @@
 #include "decode/plain_cells.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
-#include "decode/vector_targets.h"
+#include "base/vector_targets.h"
+#include "decode/cells.h"
+#include "value/digit_words.h"
 #include "value/times.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -21,8 +24,17 @@ namespace {
 using Word = std::uint64_t;
 using Words = std::array<Word, plain_cell_count>;
 
-constexpr Word each_byte = 0x0101'0101'0101'0101U;
-constexpr Word zeros = each_byte * '0';
+using digit_words::each_byte;
+using digit_words::non_digits;
+using digit_words::value_of;
+using digit_words::zeros;
+
+constexpr auto powers_of_ten = [] {
+  std::array<Word, 17> powers{1};
+  for (std::size_t index = 1; index < powers.size(); ++index)
+    powers[index] = powers[index - 1] * 10;
+  return powers;
+}();
 
 /// Years are counted from there, so that none is negative and each ends in its leap day.
 constexpr Word days_from_march_of_year_minus_400 = 865'565;
@@ -44,16 +56,8 @@ HWY_INLINE Word as_word(bool condition) {
   return condition ? 1 : 0;
 }
 
-/// The top bit of each byte above nine. Bytes after the first such may be wrong.
-HWY_INLINE Word non_digits(Word digits) {
-  return (digits | (digits + (each_byte * 0x76))) & (each_byte * 0x80);
-}
-
-/// Of eight digits, the most significant first.
-HWY_INLINE Word value_of(Word digits) {
-  digits = ((digits * 10) + (digits >> 8)) & 0x00FF'00FF'00FF'00FFU;
-  digits = ((digits * 100) + (digits >> 16)) & 0x0000'FFFF'0000'FFFFU;
-  return ((digits * 10'000) + (digits >> 32)) & 0xFFFF'FFFFU;
+HWY_INLINE Word least(Word one, Word other) {
+  return one < other ? one : other;
 }
 
 /// Shifts of zero to eight bytes. One shift cannot move all 64 bits.
@@ -62,6 +66,11 @@ HWY_INLINE Word bytes_up(Word word, Word bytes) {
 }
 HWY_INLINE Word bytes_down(Word word, Word bytes) {
   return word >> ((bytes * 4) & 63) >> ((bytes * 4) & 63);
+}
+
+HWY_INLINE Word leading_digits(Word digits) {
+  const Word stops = non_digits(digits);
+  return ((((stops - 1) & ~stops) >> 7 & each_byte) * each_byte) >> 56;
 }
 
 /// `other` becomes all ones for a minus, which is left out of the rest.
@@ -91,45 +100,84 @@ HWY_INLINE void read_integers(Lanes& lanes) {
   }
 }
 
-/// Up to seven digits, then perhaps the mark and up to `scale` more. Leaves the size of each
-/// number, times ten to the scale: at most fifteen digits, which a double holds exactly.
-HWY_INLINE void read_scaled(Lanes& lanes, char mark, Word scale) {
-  Word unit = 1;
-  for (Word digit = 0; digit < scale; ++digit) unit *= 10;
+/// Up to seven digits, then perhaps the mark and up to eight more: at most fifteen, which a double
+/// holds exactly.
+HWY_INLINE void read_doubles(Lanes& lanes, char mark) {
   const Word mark_digit = static_cast<unsigned char>(mark ^ '0');
   for (std::size_t lane = 0; lane < plain_cell_count; ++lane) {
     const Word size = lanes.size[lane];
     const Word first = lanes.first[lane] ^ zeros;
-    const Word stops = non_digits(first);
-    const Word whole = ((((stops - 1) & ~stops) >> 7 & each_byte) * each_byte) >> 56;
+    const Word whole = leading_digits(first);
     const Word rest =
         bytes_down(first, whole + 1) | bytes_up(lanes.second[lane] ^ zeros, 7 - whole);
     const Word places = size == whole ? 0 : size - whole - 1;
-    const Word fraction = bytes_down(bytes_up(rest, 8 - places), scale - places);
+    const Word fraction = bytes_down(bytes_up(rest, 8 - places), 8 - places);
     const Word wrong_mark = size == whole ? 0 : (bytes_down(first, whole) & 0xFF) ^ mark_digit;
     lanes.fault[lane] =
-        as_word(whole - 1 >= 7) | as_word(places > scale) | wrong_mark | non_digits(fraction);
-    lanes.first[lane] = (value_of(bytes_up(first, 8 - whole)) * unit) + value_of(fraction);
-  }
-}
-
-HWY_INLINE void read_doubles(Lanes& lanes, char mark) {
-  read_scaled(lanes, mark, plain_scale_max);
-  for (std::size_t lane = 0; lane < plain_cell_count; ++lane) {
+        as_word(whole - 1 >= 7) | as_word(places > 8) | wrong_mark | non_digits(fraction);
+    const Word scaled = (value_of(bytes_up(first, 8 - whole)) * 100'000'000) + value_of(fraction);
     // Both are exact, so the quotient is correctly rounded.
-    const double size = static_cast<double>(static_cast<std::int64_t>(lanes.first[lane])) / 1e8;
-    lanes.first[lane] = std::bit_cast<Word>(size) | (lanes.other[lane] << 63);
+    const double value = static_cast<double>(static_cast<std::int64_t>(scaled)) / 1e8;
+    lanes.first[lane] = std::bit_cast<Word>(value) | (lanes.other[lane] << 63);
   }
 }
 
-HWY_INLINE void read_decimals(Lanes& lanes, PlainSpelling spelling) {
-  read_scaled(lanes, spelling.decimal_mark, spelling.scale);
+/// Up to sixteen digits, then perhaps the mark and up to `scale` more, which are read eight at a
+/// time.
+HWY_INLINE void read_decimals(std::span<const std::string_view> cells, PlainSpelling spelling,
+                              Lanes& lanes, Int128* values) {
+  const auto scale = static_cast<Word>(spelling.scale);
+  const Word whole_end = powers_of_ten[std::min(spelling.precision - spelling.scale, 16)];
+  alignas(64) Words places;
+  alignas(64) Words fraction_at;
   for (std::size_t lane = 0; lane < plain_cell_count; ++lane) {
-    lanes.first[lane] = (lanes.first[lane] ^ lanes.other[lane]) - lanes.other[lane];
+    const Word size = lanes.size[lane];
+    const Word first = leading_digits(lanes.first[lane] ^ zeros);
+    const Word whole = first + (first == 8 ? leading_digits(lanes.second[lane] ^ zeros) : 0);
+    lanes.size[lane] = whole < size ? whole : size;
+    places[lane] = whole < size ? size - whole - 1 : 0;
+    // Past the minus, and the mark if there is one.
+    fraction_at[lane] = (whole < size ? whole + 1 : 0) - lanes.other[lane];
+  }
+  read_integers(lanes);
+  for (std::size_t lane = 0; lane < cells.size(); ++lane) {
+    const Word minus = lanes.other[lane];
+    const Word whole = (lanes.first[lane] ^ minus) - minus;
+    const bool has_mark = fraction_at[lane] + minus != 0;
+    const char mark =
+        *(std::to_address(cells[lane].begin()) + fraction_at[lane] - as_word(has_mark));
+    lanes.fault[lane] |= as_word(whole >= whole_end) | as_word(places[lane] > scale) |
+                         (as_word(has_mark) & as_word(mark != spelling.decimal_mark));
+    values[lane] = static_cast<std::int64_t>(lanes.first[lane]);
+  }
+  for (Word done = 0; done < scale; done += 8) {
+    const Word wanted = std::min<Word>(scale - done, 8);
+    for (std::size_t lane = 0; lane < cells.size(); ++lane) {
+      lanes.first[lane] = word_at(cells[lane], fraction_at[lane] + done);
+    }
+    for (std::size_t lane = 0; lane < plain_cell_count; ++lane) {
+      const Word left = places[lane] > done ? places[lane] - done : 0;
+      const Word count = left < wanted ? left : wanted;
+      const Word digits =
+          bytes_down(bytes_up(lanes.first[lane] ^ zeros, 8 - count), wanted - count);
+      lanes.fault[lane] |= non_digits(digits);
+      lanes.first[lane] = (value_of(digits) ^ lanes.other[lane]) - lanes.other[lane];
+    }
+    // Unsigned, since the value of a cell at fault may overflow.
+    for (std::size_t lane = 0; lane < cells.size(); ++lane) {
+      const auto shifted = static_cast<unsigned __int128>(values[lane]) * powers_of_ten[wanted];
+      values[lane] = static_cast<Int128>(shifted + static_cast<std::int64_t>(lanes.first[lane]));
+    }
   }
 }
 
-/// `true` and `false` in any case, and `1` and `0`.
+/// A word of up to eight letters, as a number.
+consteval Word word_of(std::string_view letters) {
+  Word word = 0;
+  for (std::size_t at = 0; at < letters.size(); ++at) word |= Word{1} * letters[at] << (8 * at);
+  return word;
+}
+
 HWY_INLINE void read_booleans(std::span<const std::string_view> cells, Lanes& lanes) {
   for (std::size_t lane = 0; lane < cells.size(); ++lane) {
     lanes.first[lane] = word_at(cells[lane], 0);
@@ -137,12 +185,16 @@ HWY_INLINE void read_booleans(std::span<const std::string_view> cells, Lanes& la
   }
   for (std::size_t lane = 0; lane < plain_cell_count; ++lane) {
     const Word size = lanes.size[lane];
-    const Word digit = (lanes.first[lane] & 0xFF) ^ '0';
-    const Word lower = lanes.first[lane] | (each_byte * ' ');
-    const Word not_true = ((lower & 0xFFFF'FFFFU) ^ 0x6575'7274U) | (size ^ 4);
-    const Word not_false = ((lower & 0xFF'FFFF'FFFFU) ^ 0x65'736C'6166U) | (size ^ 5);
-    lanes.fault[lane] = size == 1 ? digit >> 1 : std::min(not_true, not_false);
-    lanes.first[lane] = size == 1 ? digit : as_word(not_true == 0);
+    const Word within = (Word{1} << ((size * 8) & 63)) - 1;
+    const Word lower = (lanes.first[lane] | (each_byte * ' ')) & within;
+    const Word digit = ((lanes.first[lane] & 0xFF) ^ '0') | (size ^ 1);
+    // Each is zero if the cell is one of its spellings.
+    const Word not_true = least(least(lower ^ word_of("true"), lower ^ word_of("t")),
+                                least(lower ^ word_of("yes"), lower ^ word_of("y")));
+    const Word not_false = least(least(lower ^ word_of("false"), lower ^ word_of("f")),
+                                 least(lower ^ word_of("no"), lower ^ word_of("n")));
+    lanes.fault[lane] = least(least(not_true, not_false), digit >> 1) | (size >> 3);
+    lanes.first[lane] = as_word(least(not_true, digit ^ 1) == 0);
   }
 }
 
@@ -182,22 +234,51 @@ HWY_INLINE void read_dates(std::span<const std::string_view> cells, Lanes& lanes
   read_days(lanes);
 }
 
-/// RFC 3339 with an offset.
-HWY_INLINE void read_instants(std::span<const std::string_view> cells, Lanes& lanes) {
+/// An offset as `+05:30`, or in CSV as `+0530` or `+05`, in microseconds.
+HWY_INLINE Word read_offset(Word text, Word size, bool is_csv, Word& fault) {
+  const Word sign = text & 0xFF;
+  const Word minutes_text = size == 6 ? text >> 32 : size == 5 ? text >> 24 : zeros;
+  const Word digits = (((text >> 8) & 0xFFFF) | ((minutes_text & 0xFFFF) << 16)) ^ (zeros >> 32);
+  const Word pairs = (digits * 10) + (digits >> 8);
+  const Word hours = pairs & 0xFF;
+  const Word minutes = (pairs >> 16) & 0xFF;
+  const bool has_shape =
+      size == 6 ? ((text >> 24) & 0xFF) == ':' : is_csv && (size == 5 || size == 3);
+  fault |= non_digits(digits) | as_word(!has_shape) | as_word(((sign - '+') & ~Word{2}) != 0) |
+           as_word(hours > 23) | as_word(minutes > 59);
+  return ((hours * 60) + minutes) * 60 * micros_per_second * (',' - sign);
+}
+
+/// RFC 3339, with up to six digits of fraction. Returns a bit for each that has no offset.
+HWY_INLINE Word read_instants(std::span<const std::string_view> cells, bool is_csv, Lanes& lanes) {
+  Word local = 0;
   for (std::size_t lane = 0; lane < cells.size(); ++lane) {
     const std::string_view cell = cells[lane];
+    const char* const text = std::to_address(cell.begin());
     lanes.size[lane] = word_at(cell, 0);
     lanes.first[lane] = word_at(cell, 2);
     lanes.second[lane] = word_at(cell, 11);
-    lanes.other[lane] = 0;
-    bool is_plain = cell.size() >= 20 && (cell[10] == 'T' || cell[10] == ' ');
-    if (is_plain && (cell.size() > 20 || cell[19] != 'Z')) {
-      TimeOfDay rest;
-      is_plain =
-          rest.add_fraction_and_offset(cell.substr(19)) && rest.offset && !rest.finer_than_micros;
-      lanes.other[lane] = rest.micros - (rest.offset.value_or(0) * micros_per_second);
+    Word fault = as_word(cell.size() < 19) | (as_word(text[10] != 'T') & as_word(text[10] != ' '));
+    Word micros = 0;
+    // No branch tells a null from a whole second in UTC.
+    if ((as_word(cell.size() >= 19) & (as_word(cell.size() != 20) | as_word(text[19] != 'Z'))) !=
+        0) {
+      Word end = 19;
+      if (cell.size() > end && text[end] == '.') {
+        const Word digits = word_at(cell, 20) ^ zeros;
+        const Word count = std::min(leading_digits(digits), cell.size() - 20);
+        fault |= as_word(count - 1 >= 6);
+        micros = value_of(bytes_down(bytes_up(digits, 8 - count), 6 - count));
+        end = 20 + count;
+      }
+      if (cell.size() == end) {
+        local |= Word{1} << lane;
+      } else if (cell.size() > end + 1 || text[end] != 'Z') {
+        micros -= read_offset(word_at(cell, end), cell.size() - end, is_csv, fault);
+      }
     }
-    lanes.fault[lane] = as_word(!is_plain);
+    lanes.other[lane] = micros;
+    lanes.fault[lane] = fault;
   }
   read_days(lanes);
   for (std::size_t lane = 0; lane < plain_cell_count; ++lane) {
@@ -210,28 +291,51 @@ HWY_INLINE void read_instants(std::span<const std::string_view> cells, Lanes& la
     const Word seconds = (lanes.first[lane] * 86'400) + (hour * 3600) + (minute * 60) + second;
     lanes.first[lane] = (seconds * micros_per_second) + lanes.other[lane];
   }
+  return local;
 }
 
-Word read_cells(PlainSpelling spelling, std::span<const std::string_view> cells, void* values) {
+PlainOutcome read_cells(PlainSpelling spelling, std::span<const std::string_view> cells,
+                        void* values) {
   Lanes lanes;
+  Word local = 0;
   if (cells.size() < plain_cell_count) lanes = {};
   if (spelling.type == ColumnType::boolean) {
     read_booleans(cells, lanes);
   } else if (spelling.type == ColumnType::date) {
     read_dates(cells, lanes);
   } else if (spelling.type == ColumnType::instant) {
-    read_instants(cells, lanes);
+    local = read_instants(cells, spelling.is_csv, lanes);
   } else {
     copy_numbers(cells, lanes);
     if (spelling.type == ColumnType::integer) read_integers(lanes);
     if (spelling.type == ColumnType::number) read_doubles(lanes, spelling.decimal_mark);
-    if (spelling.type == ColumnType::decimal) read_decimals(lanes, spelling);
+    if (spelling.type == ColumnType::decimal)
+      read_decimals(cells, spelling, lanes, static_cast<Int128*>(values));
   }
-  std::memcpy(values, lanes.first.data(), cells.size() * sizeof(Word));
+  if (spelling.type != ColumnType::decimal) {
+    std::memcpy(values, lanes.first.data(), cells.size() * sizeof(Word));
+  }
   Word others = 0;
   for (Word lane = 0; lane < plain_cell_count; ++lane)
     others |= as_word(lanes.fault[lane] != 0) << lane;
-  return others & (~Word{0} >> (plain_cell_count - cells.size()));
+  others &= ~Word{0} >> (plain_cell_count - cells.size());
+  return {.others = others | local, .local = local & ~others};
+}
+
+Word find_blanks(std::span<const std::string_view> cells, bool is_empty_blank) {
+  const Word absent = std::bit_cast<std::uintptr_t>(absent_cell.data());
+  const Word sizes_from = as_word(is_empty_blank);
+  Word blanks = 0;
+  const auto add = [&](Word lane) HWY_ATTR {
+    const Word address = std::bit_cast<std::uintptr_t>(cells[lane].data());
+    blanks |= (as_word(address - absent <= 1) | as_word(cells[lane].size() < sizes_from)) << lane;
+  };
+  if (cells.size() == plain_cell_count) {
+    for (Word lane = 0; lane < plain_cell_count; ++lane) add(lane);
+  } else {
+    for (Word lane = 0; lane < cells.size(); ++lane) add(lane);
+  }
+  return blanks;
 }
 
 }  // namespace
@@ -242,9 +346,15 @@ HWY_AFTER_NAMESPACE();
 namespace headgate {
 
 HWY_EXPORT(read_cells);
+HWY_EXPORT(find_blanks);
 
-std::uint64_t read_plain_cells(PlainSpelling spelling, std::span<const std::string_view> cells,
-                               void* values) {
+std::uint64_t find_blank_cells(std::span<const std::string_view> cells, bool is_empty_blank) {
+  static_assert(null_cell.data() == absent_cell.data() + 1);
+  return HWY_DYNAMIC_DISPATCH(find_blanks)(cells, is_empty_blank);
+}
+
+PlainOutcome read_plain_cells(PlainSpelling spelling, std::span<const std::string_view> cells,
+                              void* values) {
   return HWY_DYNAMIC_DISPATCH(read_cells)(spelling, cells, values);
 }
 

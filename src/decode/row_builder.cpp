@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
+#include <numeric>
 
 #include "contract/row_layout.h"
 #include "decode/cells.h"
@@ -20,21 +22,29 @@ constexpr std::size_t window_cells_max = 16 << 10;
 constexpr std::size_t computed_window_factor = 32;
 constexpr std::size_t output_cells_max = 2 << 20;
 
+std::size_t window_rows_of(const Contract& contract) {
+  const std::size_t rows = std::clamp<std::size_t>(window_cells_max / (contract.columns.size() + 1),
+                                                   16, window_rows_max);
+  if (contract.computer != nullptr) return rows * computed_window_factor;
+  return std::max(rows - (rows % plain_cell_count), plain_cell_count);
+}
+
 void push_text(ColumnValues& values, std::string_view text, bool present = true) {
   values.present.push_back(static_cast<std::uint8_t>(present));
   values.texts.push_back(text);
 }
 
 void append_integers(ColumnValues& values, std::span<const std::int64_t> integers) {
-  std::fill_n(values.present.extend(integers.size()), integers.size(), 1);
+  std::memset(values.present.extend(integers.size()), 1, integers.size());
   values.integers.append(integers);
 }
 
 void make_null_from(ColumnValues& values, std::size_t first, std::size_t rows) {
   values.resize(rows);
-  std::ranges::fill(std::span(values.present).subspan(first), 0);
-  values.visit(
-      [&]<class T>(Buffer<T>& slots) { std::ranges::fill(std::span(slots).subspan(first), T{}); });
+  std::memset(values.present.data() + first, 0, rows - first);
+  values.visit([&]<class T>(Buffer<T>& slots) {
+    std::memset(static_cast<void*>(slots.data() + first), 0, (rows - first) * sizeof(T));
+  });
 }
 
 /// Makes room for what Decoded::stamp() fills in.
@@ -49,9 +59,7 @@ void resize_stamps(Batch& batch) {
 RowBuilder::RowBuilder(const Contract& contract, FileFormat format, bool portable)
     : contract_(contract),
       ranks_(contract.columns.size(), no_fault),
-      capacity_(std::clamp<std::size_t>(window_cells_max / (contract.columns.size() + 1), 16,
-                                        window_rows_max) *
-                (contract.computer != nullptr ? computed_window_factor : 1)),
+      capacity_(window_rows_of(contract)),
       // Columns that begin a power of two apart would evict each other from the cache.
       stride_(capacity_ + 4) {
   const auto rank_next = [&](std::size_t column) {
@@ -80,6 +88,14 @@ RowBuilder::RowBuilder(const Contract& contract, FileFormat format, bool portabl
 
 void RowBuilder::make_cells_absent() {
   std::ranges::fill(cells_, absent_cell);
+}
+
+void RowBuilder::add_lines(std::size_t count, RecordPlace& place) {
+  std::ranges::iota(std::span(lines_).subspan(size_, count), place.line);
+  std::ranges::iota(std::span(ordinals_).subspan(size_, count), place.ordinal);
+  size_ += count;
+  place.line += static_cast<std::int64_t>(count);
+  place.ordinal += static_cast<std::int64_t>(count);
 }
 
 void RowBuilder::take_back_next_row() {

@@ -48,6 +48,9 @@ class RowBuilder final : public CellFaults {
     lines_[size_] = place.line;
     ordinals_[size_++] = place.ordinal++;
   }
+  /// Many records of one line each, which follow each other, are set here and then added at once.
+  [[nodiscard]] std::span<std::string_view> next_records() { return {&records_[size_], room()}; }
+  void add_lines(std::size_t count, RecordPlace& place);
   void take_back_next_row();
   /// A record that cannot be split into cells.
   void add_broken(std::string_view record, RecordPlace& place, std::string_view rule,

@@ -4,9 +4,9 @@
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <charconv>
 #include <vector>
 
+#include "value/hex_digits.h"
 #include "value/numbers.h"
 
 namespace headgate {
@@ -14,8 +14,7 @@ namespace {
 
 /// Takes the four digits of a `\u` escape.
 utf8proc_int32_t take_code_unit(std::string_view& text) {
-  utf8proc_int32_t unit = 0;
-  std::from_chars(text.begin(), text.begin() + 4, unit, 16);
+  const std::int32_t unit = value_of_four_hex_digits(text.begin());
   text.remove_prefix(4);
   return unit;
 }
@@ -94,7 +93,7 @@ bool json_equal(const JsonNode& left, const JsonNode& right) {
 std::size_t unescape_json(std::string_view inside, char* out) {
   char* next = out;
   while (true) {
-    const std::size_t plain = inside.copy(next, inside.find('\\'));
+    const std::size_t plain = inside.starts_with('\\') ? 0 : inside.copy(next, inside.find('\\'));
     next += plain;
     if (plain == inside.size()) return next - out;
     const char letter = inside[plain + 1];

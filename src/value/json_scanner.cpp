@@ -1,24 +1,19 @@
 #include "value/json_scanner.h"
 
 #include <algorithm>
-#include <charconv>
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "value/hex_digits.h"
 #include "value/json_tokens.h"
 
 namespace headgate {
 namespace {
 
-/// The value of the `\uXXXX` at `at`.
-std::optional<unsigned> code_unit_at(const char* at) {
-  unsigned unit = 0;
-  if (at[0] != '\\' || at[1] != 'u' || std::from_chars(at + 2, at + 6, unit, 16).ptr != at + 6) {
-    return std::nullopt;
-  }
-  return unit;
+/// The value of the `\uXXXX` at `at`; negative if there is none.
+std::int32_t code_unit_at(const char* at) {
+  return at[0] == '\\' && at[1] == 'u' ? value_of_four_hex_digits(at + 2) : -1;
 }
 
 JsonNode leaf(const char* begin, const char* end, JsonKind kind, bool escaped = false) {
@@ -215,7 +210,7 @@ bool JsonScanner::scan_whole(std::string_view text, int depth, std::size_t famil
 
 /// From a string's first backslash or control character to its closing quote.
 const char* JsonScanner::skip_escapes(const char* at) {
-  for (; *at != '"'; at = find_string_stop(at)) {
+  for (; *at != '"'; at = *at == '\\' ? at : find_string_stop(at)) {
     if (*at != '\\') return stop(JsonFault::open_string, at).at;
     const char letter = at[1];
     if (letter == '"' || letter == 'n' || letter == '\\' || letter == '/' || letter == 't' ||
@@ -223,11 +218,11 @@ const char* JsonScanner::skip_escapes(const char* at) {
       at += 2;
       continue;
     }
-    const auto unit = code_unit_at(at);
-    if (!unit) return stop(JsonFault::bad_escape, at).at;
-    if ((*unit & 0xFC00) == 0xD800 && (code_unit_at(at + 6).value_or(0) & 0xFC00) == 0xDC00) {
+    const std::int32_t unit = code_unit_at(at);
+    if (unit < 0) return stop(JsonFault::bad_escape, at).at;
+    if (unit >> 10 == 0xD800 >> 10 && code_unit_at(at + 6) >> 10 == 0xDC00 >> 10) {
       at += 6;
-    } else if ((*unit & 0xF800) == 0xD800) {
+    } else if ((unit & 0xF800) == 0xD800) {
       note(JsonFault::lone_surrogate, at);
     }
     at += 6;

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "base/buffer.h"
+#include "value/digit_words.h"
 
 // The innermost steps of reading JSON. Tokens are short, so these use the 16-byte vectors that
 // every processor has, inline, in place of a call to wider ones. All read past the token.
@@ -74,30 +75,19 @@ inline constexpr hn::Full128<std::uint8_t> tag;
   return at;
 }
 
-/// Takes eight bytes at a time, so that numbers of varying length cost no wrong branch.
-[[nodiscard]] [[gnu::always_inline]] inline const char* skip_digits(const char* at) {
-  for (;; at += 8) {
-    const std::uint64_t values = read_unaligned<std::uint64_t>(at) ^ 0x3030'3030'3030'3030U;
-    const std::uint64_t others =
-        (values | (values + 0x7676'7676'7676'7676U)) & 0x8080'8080'8080'8080U;
-    if (others != 0) [[likely]]
-      return at + (std::countr_zero(others) / 8);
-  }
-}
-
 /// The end of the number at `at`, or null if there is none.
 [[nodiscard]] [[gnu::always_inline]] inline const char* skip_json_number(const char* at) {
   if (*at == '-') ++at;
-  const char* end = skip_digits(at);
+  const char* end = digit_words::skip(at);
   if (end == at || (*at == '0' && end != at + 1)) return nullptr;
   if (*end == '.') {
     at = end + 1;
-    end = skip_digits(at);
+    end = digit_words::skip(at);
     if (end == at) return nullptr;
   }
   if ((*end | 0x20) == 'e') [[unlikely]] {
     at = end + (end[1] == '+' || end[1] == '-' ? 2 : 1);
-    end = skip_digits(at);
+    end = digit_words::skip(at);
     if (end == at) return nullptr;
   }
   return end;

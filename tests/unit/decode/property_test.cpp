@@ -201,6 +201,72 @@ TEST(Property, ShortCutsAgreeWithTheCellReader) {
   });
 }
 
+/// Holds the short cuts to the CellReader on one column, whose cells are at times damaged, and
+/// for stretches nearly all empty.
+void check_column(std::string_view schema,
+                  const std::function<std::string(Generator&)>& make_cell) {
+  SCOPED_TRACE(schema);
+  Generator make(3);
+  std::string file = "id;value\n";
+  for (int row = 0; row < 3000; ++row) {
+    std::string cell = make.below(row / 300 % 5 == 4 ? 40 : 1) == 0 ? make_cell(make) : "";
+    if (!cell.empty() && make.below(5) == 0) {
+      cell.replace(make.below(cell.size()), make.below(2),
+                   make.one_of({"", "0", "9", ".", ",", "-", "+", ":", " ", "Z", "/", "\x11"}));
+    }
+    file += fmt::format("1;{}\n", cell);
+  }
+  const auto one = fuzz::valid_contract(fmt::format(
+      R"({{"type": "object", "properties": {{"id": {{"type": "integer"}}, "value": {{{}}}}}}})",
+      schema));
+  for_each_instruction_set([&] {
+    const auto records = fuzz::decode_every_way(*one, FileFormat::csv, file, 250);
+    const auto has_value = [](const Record& record) {
+      return record.kind == Record::Kind::row && record.cells[1];
+    };
+    EXPECT_GT(std::ranges::count_if(records, has_value), 300);
+    EXPECT_GT(std::ranges::count(records, Record::Kind::reject, &Record::kind), 30);
+  });
+}
+
+TEST(Property, ShortCutsReadDecimalsOfEveryWidth) {
+  for (const auto& [precision, scale] :
+       {std::pair{4, 4}, {5, 0}, {18, 8}, {27, 9}, {38, 18}, {38, 37}}) {
+    check_column(
+        fmt::format(R"("type": "number", "format": "decimal", "precision": {}, "scale": {})",
+                    precision, scale),
+        [&](Generator& make) {
+          return make.below(3) == 0 ? make.one_of({"0.", "-0."}) + make.digits(scale + 1)
+                                    : make.number(std::min(precision - scale + 1, 19), scale + 1);
+        });
+  }
+}
+
+TEST(Property, ShortCutsReadBooleansAndTimesInEverySpelling) {
+  check_column(R"("type": "boolean")", [](Generator& make) {
+    return make.one_of({"t", "F", "Yes", "no", "y", "N", "1", "0", "TRUE", "false", "2", "fals"});
+  });
+  // The clocks change in these months.
+  const auto day = [](Generator& make, fmt::format_string<int, int, int> layout) {
+    return fmt::format(layout, 1968 + static_cast<int>(make.below(60)), make.below(2) == 0 ? 3 : 10,
+                       24 + static_cast<int>(make.below(9)));
+  };
+  const auto clock = [](Generator& make) {
+    return fmt::format("{:02}:{:02}", make.below(4), make.below(61));
+  };
+  const std::string instant =
+      R"("type": "string", "format": "date-time", "timezone": "Europe/Oslo")";
+  check_column(instant, [&](Generator& make) {
+    return day(make, "{}-{:02}-{} ") + clock(make) + ":59" +
+           (make.below(2) == 0 ? "" : "." + make.digits(8)) +
+           make.one_of({"", "", "", "Z", "+05:30", "-0945", "+23", "-24:00"});
+  });
+  check_column(instant + R"(, "dateFormat": "%d.%m.%Y %H:%M")",
+               [&](Generator& make) { return day(make, "{2}.{1:02}.{0} ") + clock(make); });
+  check_column(R"("type": "string", "format": "date", "dateFormat": "%m/%d/%Y")",
+               [&](Generator& make) { return day(make, "{1:02}/{2}/{0}"); });
+}
+
 TEST(Property, ShortCutKnowsTheCalendar) {
   std::string file = "id,at\n";
   for (const int year : {0, 1, 4, 100, 400, 1835, 1900, 1969, 1970, 2000, 2024, 2100, 9999}) {
