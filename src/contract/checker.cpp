@@ -115,9 +115,15 @@ void Checker::check_column(const Column& column, const ColumnValues& values, std
   } else if (column.type == ColumnType::text && !rules.applicators && rules.choices.size() <= 1) {
     const ValueSet* choices = rules.choices.empty() ? nullptr : rules.choices.front().value.get();
     const StringRules* string = rules.string.get();
-    check_all_but(values.texts.data(), [choices, string](std::string_view text) {
+    const std::span texts = std::span(values.texts).subspan(first_row);
+    const std::span matches =
+        string != nullptr && string->pattern
+            ? state_->evaluator.patterns().match_all(string->pattern->value, texts)
+            : std::span<const std::uint8_t>();
+    check_all_but(values.texts.data(), [=](const std::string_view& text) {
       return (choices == nullptr || choices->contains_text(text)) &&
-             (string == nullptr || string->check(text) == nullptr);
+             (string == nullptr || string->check_length_and_format(text) == nullptr) &&
+             (matches.empty() || matches[&text - texts.data()] != 0);
     });
   } else {
     check_all_but(values.present.data(), [](std::uint8_t) { return false; });

@@ -1,6 +1,9 @@
 #include "contract/evaluator.h"
 
 #include <algorithm>
+#include <bit>
+
+#include "value/digit_words.h"
 
 namespace headgate {
 namespace {
@@ -9,6 +12,24 @@ bool has_type(TypeSet types, const JsonNode& value) {
   return (types & type_bit(value.kind)) != 0 ||
          (value.kind == JsonKind::number && (types & integer_type) != 0 &&
           is_whole_number(value.raw()));
+}
+
+/// Whether a number with no exponent is within the sure range, judging by up to seven digits
+/// before its point.
+bool is_sure(const NumberRules& rules, const JsonNode& number) {
+  const bool is_negative = *number.begin == '-';
+  const char* const first = number.begin + (is_negative ? 1 : 0);
+  const std::uint64_t digits = read_unaligned<std::uint64_t>(first) ^ digit_words::zeros;
+  const int count = std::countr_zero(digit_words::non_digits(digits)) / 8;
+  const char* const point = first + count;
+  const char* const end = number.begin + number.size;
+  const bool has_fraction = point != end;
+  if (count == 8 || (has_fraction && (*point != '.' || digit_words::skip(point + 1) != end))) {
+    return false;
+  }
+  const auto whole = static_cast<std::int64_t>(digit_words::value_of(digits << (64 - (8 * count))));
+  const std::int64_t least = is_negative ? -whole - (has_fraction ? 1 : 0) : whole;
+  return least >= rules.sure_least && least + (has_fraction ? 1 : 0) <= rules.sure_most;
 }
 
 }  // namespace
@@ -21,12 +42,21 @@ inline std::string_view Evaluator::text_of(const JsonNode& string) {
   return {unescaped_.data(), unescape_json(inside, unescaped_.data())};
 }
 
-inline bool Evaluator::passes_rules_of_kind(const Schema& schema, const JsonNode& value) {
+bool Evaluator::passes_string(const StringRules& rules, const JsonNode& string) {
+  const std::string_view text = text_of(string);
+  return unless(rules.check_length_and_format(text), string) &&
+         (!rules.pattern || patterns_.matches(rules.pattern->value, text) ||
+          unless(&rules.pattern->complaint, string));
+}
+
+[[gnu::always_inline]] inline bool Evaluator::passes_rules_of_kind(const Schema& schema,
+                                                                   const JsonNode& value) {
   switch (value.kind) {
     case JsonKind::number:
-      return !schema.number || unless(schema.number->check(value.raw()), value);
+      return !schema.number || is_sure(*schema.number, value) ||
+             unless(schema.number->check(value.raw()), value);
     case JsonKind::string:
-      return !schema.string || unless(schema.string->check(text_of(value)), value);
+      return !schema.string || passes_string(*schema.string, value);
     case JsonKind::array:
       return !schema.array || passes_array(*schema.array, value);
     case JsonKind::object:
@@ -36,13 +66,20 @@ inline bool Evaluator::passes_rules_of_kind(const Schema& schema, const JsonNode
   }
 }
 
-bool Evaluator::passes_rules(const Schema& schema, const JsonNode& value) {
+/// As passes(), for the loops over members and items.
+[[gnu::always_inline]] inline bool Evaluator::passes_inline(const Schema& schema,
+                                                            const JsonNode& value) {
+  if ((schema.passing_types & type_bit(value.kind)) != 0) return true;
   if (!has_type(schema.types, value)) return unless(&schema.wrong_type, value);
   for (const auto& choice : schema.choices) {
     if (!choice.value->contains(value)) return unless(&choice.complaint, value);
   }
   return passes_rules_of_kind(schema, value) &&
          (!schema.applicators || passes_applicators(*schema.applicators, value));
+}
+
+bool Evaluator::passes_rules(const Schema& schema, const JsonNode& value) {
+  return passes_inline(schema, value);
 }
 
 bool Evaluator::passes_array(const ArrayRules& rules, const JsonNode& array) {
@@ -52,7 +89,7 @@ bool Evaluator::passes_array(const ArrayRules& rules, const JsonNode& array) {
   for (const JsonNode& item : array.items()) {
     const Schema* schema = position < rules.prefix.size() ? rules.prefix[position] : rules.rest;
     ++position;
-    if (schema != nullptr && !passes(*schema, item)) return false;
+    if (schema != nullptr && !passes_inline(*schema, item)) return false;
     if (rules.contains != nullptr && passes(*rules.contains, item)) ++contained;
   }
   if (rules.contains != nullptr && !unless(rules.contained.check(contained), array)) return false;
@@ -68,14 +105,17 @@ bool Evaluator::passes_object(const ObjectRules& rules, const JsonNode& object) 
   if (!unless(rules.size.check(object.child_count), object)) return false;
   const bool judges_names = rules.additional != nullptr || !rules.patterns.empty() || rules.names;
   std::size_t required_seen = 0;
+  // Members mostly come in the order of the properties.
+  std::uint32_t expected = 0;
   for (const auto member : object.members()) {
     const Schema* listed = nullptr;
-    if (const auto position = rules.index.find(text_of(member.name));
+    if (const auto position = rules.index.find(text_of(member.name), expected);
         position != TextIndex::absent) {
+      expected = position + 1;
       const Property& property = rules.properties[position];
       required_seen += property.required ? 1 : 0;
       listed = property.schema;
-      if (listed != nullptr && !passes(*listed, member.value)) return false;
+      if (listed != nullptr && !passes_inline(*listed, member.value)) return false;
     }
     if (judges_names && !passes_member(rules, listed, member)) return false;
   }
@@ -91,7 +131,7 @@ bool Evaluator::passes_member(const ObjectRules& rules, const Schema* listed,
   }
   bool is_additional = listed == nullptr;
   for (const auto& [pattern, schema] : rules.patterns) {
-    if (!pattern.matches(text_of(member.name))) continue;
+    if (!patterns_.matches(pattern, text_of(member.name))) continue;
     is_additional = false;
     if (!passes(*schema, member.value)) return false;
   }

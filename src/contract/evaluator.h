@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "contract/pattern_matcher.h"
 #include "contract/schema.h"
 #include "value/json.h"
 
@@ -34,12 +35,16 @@ class Evaluator {
     return passes(schema, value) ? nullptr : &failure_;
   }
 
+  [[nodiscard]] PatternMatcher& patterns() { return patterns_; }
+
  private:
   bool passes(const Schema& schema, const JsonNode& value) {
     return (schema.passing_types & type_bit(value.kind)) != 0 || passes_rules(schema, value);
   }
   bool passes_rules(const Schema& schema, const JsonNode& value);
+  bool passes_inline(const Schema& schema, const JsonNode& value);
   bool passes_rules_of_kind(const Schema& schema, const JsonNode& value);
+  bool passes_string(const StringRules& rules, const JsonNode& string);
   bool passes_array(const ArrayRules& rules, const JsonNode& array);
   bool passes_object(const ObjectRules& rules, const JsonNode& object);
   bool passes_member(const ObjectRules& rules, const Schema* listed, JsonNode::Member member);
@@ -59,6 +64,7 @@ class Evaluator {
   std::string_view text_of(const JsonNode& string);
 
   Failure failure_;
+  PatternMatcher patterns_;
   Buffer<char> unescaped_;
   std::vector<HashedValue> hashed_items_;
   /// Which of its schema's properties each object being checked has, innermost last.

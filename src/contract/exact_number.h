@@ -26,6 +26,9 @@ class ExactNumber {
   explicit ExactNumber(std::string_view json_number)
       : text_(json_number), nearest_(parse_double(json_number)) {}
 
+  /// Nothing if it is beyond the range of doubles.
+  [[nodiscard]] std::optional<double> nearest() const { return nearest_; }
+
   /// Rounding keeps order, so the digits are looked at only when the nearest doubles are equal.
   std::strong_ordering operator<=>(const ExactNumber& other) const {
     if (nearest_ && other.nearest_ && *nearest_ != *other.nearest_) {

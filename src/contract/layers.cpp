@@ -1,8 +1,10 @@
 #include "contract/layers.h"
 
+#include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "contract/evaluator.h"
 #include "contract/sieve.h"
 
 namespace headgate {
@@ -21,6 +23,29 @@ std::vector<const Schema*> take_layers(Applicators& rules) {
     }
   }
   return layers;
+}
+
+/// The value of a branch that is a `const`, with at most a `type` that it has.
+const JsonNode* literal_of(const Schema& branch) {
+  if (branch.choices.size() != 1 || branch.choices.front().value->values().size() != 1 ||
+      branch.number || branch.string || branch.array || branch.object || branch.applicators) {
+    return nullptr;
+  }
+  const JsonNode* value = branch.choices.front().value->values().front();
+  return Evaluator().evaluate(branch, *value) == nullptr ? value : nullptr;
+}
+
+/// A choice among different constants, which is how each gets a title, is checked as an `enum`.
+void take_literals(std::optional<Rule<std::vector<const Schema*>>>& choice, Schema& schema) {
+  if (!choice) return;
+  std::vector<const JsonNode*> values;
+  std::ranges::transform(choice->value, std::back_inserter(values),
+                         [](const Schema* branch) { return literal_of(*branch); });
+  if (std::ranges::contains(values, nullptr)) return;
+  auto set = std::make_shared<const ValueSet>(std::move(values));
+  if (set->has_repeat()) return;
+  schema.choices.push_back({.value = std::move(set), .complaint = choice->complaint});
+  choice.reset();
 }
 
 /// Finds the types, null aside, that a schema leaves its values.
@@ -111,6 +136,8 @@ const Schema* Layers::remaining_rules(const Column& column, std::deque<Schema>& 
     if (rest.applicators) {
       Applicators rules = *rest.applicators;
       take_layers(rules);
+      take_literals(rules.any_of, rest);
+      take_literals(rules.one_of, rest);
       rest.applicators = share_if_set(std::move(rules));
     }
     if (column.type != ColumnType::json) drop_enforced_rules(rest, column);

@@ -17,21 +17,26 @@ namespace headgate {
 /// to copy.
 class Pattern {
  public:
+  struct Clause {
+    std::shared_ptr<const re2::RE2> program;
+    bool must_match = true;
+
+    [[nodiscard]] bool is_met(std::string_view text) const;
+  };
+
   /// Fails with a phrase that names what RE2 cannot run.
   [[nodiscard]] static std::expected<Pattern, std::string> compile(std::string_view ecma);
 
   /// Whether it matches anywhere in `text`, which is UTF-8.
   [[nodiscard]] bool matches(std::string_view text) const;
 
+  /// It matches a text that meets them all.
+  [[nodiscard]] const std::vector<Clause>& clauses() const { return clauses_; }
   [[nodiscard]] std::size_t instruction_count() const;
   /// Whether both were written alike.
   [[nodiscard]] bool operator==(const Pattern& other) const;
 
  private:
-  struct Clause {
-    std::shared_ptr<const re2::RE2> program;
-    bool must_match = true;
-  };
   std::vector<Clause> clauses_;
 };
 

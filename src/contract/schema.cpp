@@ -1,6 +1,10 @@
 #include "contract/schema.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "base/buffer.h"
 
@@ -19,6 +23,22 @@ const Complaint* NumberRules::check(std::string_view json_number) const {
     return &decimal->complaint;
   }
   return nullptr;
+}
+
+void NumberRules::seal() {
+  if (step || decimal) return;
+  constexpr double far = 1e15;
+  double least = -far;
+  double most = far;
+  for (const auto& [bound, complaint] : bounds) {
+    const std::optional<double> limit = bound.limit.nearest();
+    if (!limit) return;
+    double edge = std::clamp(bound.is_lower ? std::ceil(*limit) : std::floor(*limit), -far, far);
+    if (!bound.admits(ExactNumber(fmt::to_string(edge)))) edge += bound.is_lower ? 1 : -1;
+    (bound.is_lower ? least : most) = bound.is_lower ? std::max(least, edge) : std::min(most, edge);
+  }
+  sure_least = static_cast<std::int64_t>(least);
+  sure_most = static_cast<std::int64_t>(most);
 }
 
 std::size_t StringRules::count_characters(std::string_view padded) {

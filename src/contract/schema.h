@@ -83,8 +83,13 @@ struct NumberRules {
   std::vector<Rule<Bound>> bounds;
   std::optional<Rule<Step>> step;
   std::optional<Rule<DecimalShape>> decimal;
+  /// Every number from the one to the other passes, which spares most an exact comparison.
+  std::int64_t sure_least = 0;
+  std::int64_t sure_most = -1;
 
   [[nodiscard]] bool is_set() const { return !bounds.empty() || step || decimal; }
+  /// Sets the sure range from the rules.
+  void seal();
   /// The first rule that a JSON number breaks, or null.
   [[nodiscard]] const Complaint* check(std::string_view json_number) const;
 };
@@ -95,14 +100,13 @@ struct StringRules {
   std::optional<Rule<Pattern>> pattern;
 
   [[nodiscard]] bool is_set() const { return length.is_set() || format || pattern; }
-  /// The first rule that `text` breaks, or null. It is followed by `padding_bytes`.
-  [[nodiscard]] const Complaint* check(std::string_view text) const {
+  /// The first rule but the pattern that `text` breaks, or null. It is followed by `padding_bytes`.
+  [[nodiscard]] const Complaint* check_length_and_format(std::string_view text) const {
     // A character takes one to four bytes, so most texts need no counting.
     if (text.size() > length.most || (text.size() + 3) / 4 < length.least) {
       if (const Complaint* complaint = length.check(count_characters(text))) return complaint;
     }
     if (format && !format->value->matches(text)) return &format->complaint;
-    if (pattern && !pattern->value.matches(text)) return &pattern->complaint;
     return nullptr;
   }
 

@@ -63,9 +63,8 @@ Int128 last_admitted(const Scale& scale, const Bound& bound) {
 }
 
 std::optional<SureValues<Int128>> sure_ranks(const Scale& scale, const Schema& rules) {
-  const bool has_step = rules.number && rules.number->step;
   if (rules.applicators || rules.choices.size() > 1 || (rules.number && rules.number->decimal) ||
-      (!scale.read && (has_step || !rules.choices.empty()))) {
+      (!scale.read && !rules.choices.empty())) {
     return std::nullopt;
   }
   const auto read = [&scale](std::string_view text) {
@@ -80,7 +79,7 @@ std::optional<SureValues<Int128>> sure_ranks(const Scale& scale, const Schema& r
       if (bound.value.is_lower) sure.low = std::max(sure.low, edge);
       if (!bound.value.is_lower) sure.high = std::min(sure.high, edge);
     }
-    if (const auto& step = rules.number->step) {
+    if (const auto& step = rules.number->step; step && scale.read) {
       sure.step = read(fmt::format("{}e{}", step->value.digits, step->value.power)).value_or(0);
       if (sure.step == 0) return std::nullopt;
     }
@@ -98,8 +97,8 @@ std::optional<SureValues<Int128>> sure_ranks(const Scale& scale, const Schema& r
 }
 
 template <class T>
-std::shared_ptr<const Sieve> make_sieve(SureValues<T> Sieve::* part, const Scale& scale,
-                                        const Schema& rules, T (*value_of)(Int128 rank)) {
+std::shared_ptr<Sieve> make_sieve(SureValues<T> Sieve::* part, const Scale& scale,
+                                  const Schema& rules, T (*value_of)(Int128 rank)) {
   const auto ranks = sure_ranks(scale, rules);
   if (!ranks) return nullptr;
   auto sieve = std::make_shared<Sieve>();
@@ -109,6 +108,20 @@ std::shared_ptr<const Sieve> make_sieve(SureValues<T> Sieve::* part, const Scale
   if (ranks->members) {
     std::ranges::transform(*ranks->members, std::back_inserter(sure.members.emplace()), value_of);
   }
+  return sieve;
+}
+
+std::shared_ptr<const Sieve> sieve_of_doubles(const Schema& rules) {
+  auto sieve = make_sieve(&Sieve::numbers, double_scale(), rules, double_of_rank);
+  if (!sieve || !rules.number || !rules.number->step) return sieve;
+  const Step step = rules.number->step->value;
+  if (step.digits > UINT32_MAX || step.power < -22 || step.power > 6) return nullptr;
+  SureValues<double>& sure = sieve->numbers;
+  sure.step = static_cast<double>(step.digits);
+  sure.step_scale = 1;
+  // These products are exact.
+  for (auto power = step.power; power > 0; --power) sure.step *= 10;
+  for (auto power = step.power; power < 0; ++power) sure.step_scale *= 10;
   return sieve;
 }
 
@@ -124,7 +137,7 @@ std::shared_ptr<const Sieve> Sieve::of(const Column& column, const Schema& rules
     case ColumnType::integer:
       return make_sieve(&Sieve::integers, integer_scale(), rules, narrowed<std::int64_t>);
     case ColumnType::number:
-      return make_sieve(&Sieve::numbers, double_scale(), rules, double_of_rank);
+      return sieve_of_doubles(rules);
     case ColumnType::decimal:
       return make_sieve(&Sieve::decimals, decimal_scale(column.precision, column.scale), rules,
                         narrowed<Int128>);

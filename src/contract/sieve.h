@@ -17,20 +17,32 @@ template <class T>
 struct SureValues {
   T low{};
   T high{};
-  /// If not zero, only its multiples.
+  /// If not zero, only its multiples. For doubles it is a whole number of `1 / step_scale`.
   T step{};
+  T step_scale{};
   /// If set, only these, which ascend.
   std::optional<std::vector<T>> members;
 
   [[nodiscard]] bool contains(T value) const {
     if (value < low || value > high) return false;
-    if constexpr (!std::is_floating_point_v<T>) {
-      if (step != 0 && value % step != 0) return false;
-    }
+    if (step != 0 && !is_multiple(value)) return false;
     return !members || is_member(*members, value);
   }
 
  private:
+  [[nodiscard]] bool is_multiple(T value) const {
+    if constexpr (std::is_floating_point_v<T>) {
+      // Up to fifteen digits are written back as they were read, and the quotient is that reading.
+      const double scaled = value * step_scale;
+      if (scaled <= -1e14 || scaled >= 1e14) return false;
+      const auto units = static_cast<std::int64_t>(scaled + (scaled < 0 ? -0.5 : 0.5));
+      return static_cast<double>(units) / step_scale == value &&
+             (step == 1 || units % static_cast<std::int64_t>(step) == 0);
+    } else {
+      return value % step == 0;
+    }
+  }
+
   /// A binary search whose branches do not depend on the value.
   static bool is_member(const std::vector<T>& sorted, T value) {
     if (sorted.empty()) return false;

@@ -7,6 +7,7 @@
 namespace headgate {
 
 TextIndex::TextIndex(std::vector<std::string> texts) : texts_(std::move(texts)) {
+  keys_.resize(texts_.size() + 1);
   slots_.resize(std::bit_ceil((texts_.size() * 3) + 2));
   shift_ = 64 - std::countr_zero(slots_.size());
   // A few texts can usually each have their home slot, given the right multiplier.
@@ -23,7 +24,7 @@ bool TextIndex::fill_slots() {
     padded.clear();
     padded.append(texts_[position]);
     if (find(padded.view()) != absent) continue;
-    const Key key = key_of(padded.view());
+    const Key key = keys_[position] = key_of(padded.view());
     std::size_t at = home_of(key, padded.view());
     for (; slots_[at].position != absent; at = (at + 1) & (slots_.size() - 1)) all_at_home = false;
     slots_[at] = {.key = key, .position = position};

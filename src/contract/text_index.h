@@ -25,15 +25,14 @@ class TextIndex {
 
   /// The first position of `text` among the texts, or `absent`. Unless it is empty, `text` must be
   /// followed by `padding_bytes`.
-  [[nodiscard]] std::uint32_t find(std::string_view text) const {
+  [[nodiscard]] std::uint32_t find(std::string_view text) const { return find(key_of(text), text); }
+
+  /// The same among texts that all differ, and sooner if it is at `expected`, which may be one
+  /// past the last.
+  [[nodiscard]] [[gnu::always_inline]] std::uint32_t find(std::string_view text,
+                                                          std::uint32_t expected) const {
     const Key key = key_of(text);
-    for (std::size_t at = home_of(key, text);; at = (at + 1) & (slots_.size() - 1)) {
-      const Slot& slot = slots_[at];
-      if (slot.key == key && (text.size() <= key_bytes || texts_[slot.position] == text)) {
-        return slot.position;
-      }
-      if (slot.position == absent) return absent;
-    }
+    return is_at(keys_[expected], expected, key, text) ? expected : find(key, text);
   }
 
  private:
@@ -65,6 +64,19 @@ class TextIndex {
     return {.low = word(0), .high = word(8), .size = text.size()};
   }
 
+  [[nodiscard]] bool is_at(const Key& there, std::uint32_t position, const Key& key,
+                           std::string_view text) const {
+    return there == key && (text.size() <= key_bytes || texts_[position] == text);
+  }
+
+  [[nodiscard]] std::uint32_t find(const Key& key, std::string_view text) const {
+    for (std::size_t at = home_of(key, text);; at = (at + 1) & (slots_.size() - 1)) {
+      const Slot& slot = slots_[at];
+      if (is_at(slot.key, slot.position, key, text)) return slot.position;
+      if (slot.position == absent) return absent;
+    }
+  }
+
   [[nodiscard]] std::size_t home_of(const Key& key, std::string_view text) const {
     std::uint64_t mixed = ((key.low * multiplier_) >> 29) + key.low + key.high + key.size;
     if (text.size() > key_bytes) mixed += std::hash<std::string_view>()(text);
@@ -75,6 +87,8 @@ class TextIndex {
   bool fill_slots();
 
   std::vector<std::string> texts_;
+  /// One for each text, and then one that no text has.
+  std::vector<Key> keys_;
   std::vector<Slot> slots_;
   std::uint64_t multiplier_ = 0x9E3779B97F4A7C15;
   int shift_ = 0;

@@ -174,6 +174,7 @@ Result<NumberRules> read_number_rules(const SchemaSource& source, const JsonNode
   for (const RangeEnd& end : ends) HG_TRY(read_bounds(source, schema, end, rules));
   HG_TRY(read_step(source, schema, rules));
   HG_TRY(read_decimal(source, schema, rules));
+  rules.seal();
   return rules;
 }
 

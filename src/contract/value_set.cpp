@@ -43,21 +43,25 @@ std::uint64_t hash_json(const JsonNode& value) {
   return mix(hash, std::to_underlying(value.kind));
 }
 
+const JsonNode* find_repeat(const std::vector<HashedValue>& sorted) {
+  std::size_t first_alike = 0;
+  for (std::size_t later = 1; later < sorted.size(); ++later) {
+    const auto [hash, item] = sorted[later];
+    if (hash != sorted[first_alike].first) first_alike = later;
+    for (std::size_t earlier = first_alike; earlier < later; ++earlier) {
+      if (json_equal(*sorted[earlier].second, *item)) return item;
+    }
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 const JsonNode* find_repeated_item(const JsonNode& array, std::vector<HashedValue>& scratch) {
   scratch.clear();
   for (const JsonNode& item : array.items()) scratch.emplace_back(hash_json(item), &item);
   std::ranges::sort(scratch);
-  std::size_t first_alike = 0;
-  for (std::size_t later = 1; later < scratch.size(); ++later) {
-    const auto [hash, item] = scratch[later];
-    if (hash != scratch[first_alike].first) first_alike = later;
-    for (std::size_t earlier = first_alike; earlier < later; ++earlier) {
-      if (json_equal(*scratch[earlier].second, *item)) return item;
-    }
-  }
-  return nullptr;
+  return find_repeat(scratch);
 }
 
 ValueSet::ValueSet(std::vector<const JsonNode*> values) : values_(std::move(values)) {
@@ -68,6 +72,10 @@ ValueSet::ValueSet(std::vector<const JsonNode*> values) : values_(std::move(valu
   }
   texts_ = TextIndex(std::move(texts));
   std::ranges::sort(by_hash_);
+}
+
+bool ValueSet::has_repeat() const {
+  return find_repeat(by_hash_) != nullptr;
 }
 
 bool ValueSet::contains(const JsonNode& value) const {

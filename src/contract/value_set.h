@@ -24,6 +24,7 @@ class ValueSet {
   explicit ValueSet(std::vector<const JsonNode*> values);
 
   [[nodiscard]] std::span<const JsonNode* const> values() const { return values_; }
+  [[nodiscard]] bool has_repeat() const;
   [[nodiscard]] bool contains(const JsonNode& value) const;
   /// Unless it is empty, `text` must be followed by `padding_bytes`.
   [[nodiscard]] bool contains_text(std::string_view text) const {

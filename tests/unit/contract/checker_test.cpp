@@ -115,6 +115,26 @@ TEST(Checker, GivesPatternsTheirEcmaMeaning) {
   });
 }
 
+TEST(Checker, TakesAChoiceOfConstantsAsItIsWritten) {
+  expect_verdicts({
+      {R"({"oneOf": [{"const": "a"}, {"const": 1}, {"const": 2}]})", "1.0", R"("b")", "oneOf"},
+      {R"({"oneOf": [{"const": "a"}, {"const": 1}, {"const": 1.0}]})", R"("a")", "1", "oneOf"},
+      {R"({"anyOf": [{"const": "a"}, {"const": 1, "type": "string"}]})", R"("a")", "1", "anyOf"},
+  });
+}
+
+TEST(Checker, HoldsNumbersNearTheirBoundsExactly) {
+  expect_verdicts({
+      {R"({"minimum": -1})", "-1.0", "-1.01", "minimum"},
+      {R"({"minimum": 1.00000000000000000001})", "2", "1", "minimum"},
+      {R"({"exclusiveMinimum": 0})", "0.5", "-0", "exclusiveMinimum"},
+      {R"({"maximum": 90})", "89.99", "90.5", "maximum"},
+      {R"({"maximum": 90})", "9e1", "1.5e2", "maximum"},
+      {R"({"exclusiveMaximum": -2})", "-2.5", "-2", "exclusiveMaximum"},
+      {R"({"maximum": 99999999})", "99999999", "100000000", "maximum"},
+  });
+}
+
 TEST(Checker, SaysWhereInsideAValue) {
   const auto contract = column_contract(
       R"({"properties": {"lines": {"items": {"properties": {"qty": {"minimum": 1}}}}}})");
