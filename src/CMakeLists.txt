@@ -20,7 +20,7 @@ headgate_folder(base LIBRARIES Threads::Threads hwy::hwy ${CMAKE_DL_LIBS})
 target_link_libraries(headgate_base PUBLIC fmt::fmt)
 headgate_folder(value USES base
   LIBRARIES FastFloat::fast_float hwy::hwy simdjson::simdjson system::utf8proc)
-headgate_folder(net USES value LIBRARIES OpenSSL::Crypto absl::strings system::curl system::pq)
+headgate_folder(net USES value LIBRARIES OpenSSL::SSL absl::strings system::curl system::pq)
 headgate_folder(storage USES net)
 headgate_folder(contract USES value LIBRARIES absl::time re2::re2 system::iconv)
 headgate_folder(decode USES contract storage

@@ -68,11 +68,17 @@ Status limit_sql(const Invocation& call) {
 }
 
 /// Null unless it is asked for.
+Result<std::unique_ptr<ListeningSocket>> listen_at(const Invocation& call, const char* option) {
+  return ListeningSocket::open(
+      {.option = option,
+       .address = call.has(option) ? call.value(option) : std::string(default_address),
+       .tls_certificate = call.value("--tls-cert"),
+       .tls_key = call.value("--tls-key")});
+}
+
 Result<std::unique_ptr<PgEndpoint>> open_postgres(const Invocation& call) {
   if (!call.has("--pg-listen")) return nullptr;
-  auto endpoint = HG_TRY(PgEndpoint::open({.address = call.value("--pg-listen"),
-                                           .tls_certificate = call.value("--tls-cert"),
-                                           .tls_key = call.value("--tls-key")}));
+  auto endpoint = std::make_unique<PgEndpoint>(HG_TRY(listen_at(call, "--pg-listen")));
   if (endpoint->is_exposed()) {
     Console::tell("Warning: without --tls-cert, SQL clients send their tokens in the clear.");
   }
@@ -106,10 +112,7 @@ Result<Exit> serve(Invocation& call, const ServeExtras& extras) {
   ServerOptions options{.workers = HG_TRY(call.workers()), .more_routes = {command_route()}};
   if (const auto limit = HG_TRY(call.number("--max-requests"))) options.requests_max = *limit;
   options.free_bytes_min = HG_TRY(HG_TRY(amounts_of(call)).size("--min-free"));
-  const auto listener = HG_TRY(Listener::open(
-      {.address = call.has("--listen") ? call.value("--listen") : std::string(default_address),
-       .tls_certificate = call.value("--tls-cert"),
-       .tls_key = call.value("--tls-key")}));
+  const auto listener = Listener::on(*HG_TRY(listen_at(call, "--listen")));
   HG_TRY(limit_sql(call));
   HG_TRY(open_all_modules());
   const auto postgres = HG_TRY(open_postgres(call));

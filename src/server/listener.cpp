@@ -1,6 +1,5 @@
 #include "server/listener.h"
 
-#include <fmt/format.h>
 #include <poll.h>
 
 #include <array>
@@ -17,7 +16,6 @@
 
 #include "net/url.h"
 #include "server/capacity.h"
-#include "value/text.h"
 #include "work/threads.h"
 
 namespace headgate {
@@ -116,49 +114,17 @@ struct Connection final : Wire {
 
 class AsioListener final : public Listener {
  public:
-  Status use_tls(const ListenOptions& options) {
-    auto& tls = tls_.emplace(asio::ssl::context::tls_server);
-    SSL_CTX_set_min_proto_version(tls.native_handle(), TLS1_2_VERSION);
-    // Otherwise OpenSSL asks the terminal for an encrypted key's password.
-    SSL_CTX_set_default_passwd_cb(tls.native_handle(), [](char*, int, int, void*) { return 0; });
-    error_code fault;
-    std::ignore = tls.use_certificate_chain_file(options.tls_certificate, fault);
-    const std::string& file = fault ? options.tls_certificate : options.tls_key;
-    if (!fault) std::ignore = tls.use_private_key_file(file, asio::ssl::context::pem, fault);
-    if (!fault && SSL_CTX_check_private_key(tls.native_handle()) == 1) return {};
-    return fail(Errc::usage,
-                fmt::format("cannot use {} for TLS: {}. Give a certificate and its unencrypted "
-                            "key, both in PEM.",
-                            printable(file, 1000), fault ? fault.message() : "it is another key"));
-  }
-
-  Status bind(const std::string& address) {
-    const auto url = parse_url("tcp://" + address);
-    if (!url || url->host.empty() || !url->port || !url->path.empty()) {
-      return fail(Errc::usage, fmt::format("{} is not an address to listen on. Write it as "
-                                           "127.0.0.1:8650.",
-                                           enquote(address)));
-    }
-    error_code fault;
-    const auto found = asio::ip::basic_resolver<tcp, Executor>(events_).resolve(
-        url->host, std::to_string(*url->port), tcp::resolver::numeric_service, fault);
-    if (!fault) endpoint_ = *found.begin();
-    if (!fault) std::ignore = acceptor_.open(endpoint_.protocol(), fault);
-    if (!fault) std::ignore = acceptor_.set_option(tcp::socket::reuse_address(true), fault);
-    if (!fault) std::ignore = acceptor_.bind(endpoint_, fault);
-    if (!fault) std::ignore = acceptor_.listen(tcp::socket::max_listen_connections, fault);
-    if (!fault) endpoint_ = acceptor_.local_endpoint(fault);
-    if (!fault) return {};
-    return fail(Errc::io, fmt::format("cannot listen on {}: {}. Give another with --listen.",
-                                      printable(address), fault.message()));
+  explicit AsioListener(ListeningSocket& socket) : place_(socket.place()) {
+    if (socket.tls() != nullptr && SSL_CTX_up_ref(socket.tls()) == 1) tls_.emplace(socket.tls());
+    acceptor_.assign(place_.host.contains(':') ? tcp::v6() : tcp::v4(),
+                     socket.release_descriptor());
   }
 
   [[nodiscard]] std::string url() const override {
-    const Url url{.host = endpoint_.address().to_string(), .port = endpoint_.port()};
-    return (tls_ ? "https://" : "http://") + url.authority();
+    return (tls_ ? "https://" : "http://") + place_.authority();
   }
 
-  [[nodiscard]] bool is_loopback() const override { return endpoint_.address().is_loopback(); }
+  [[nodiscard]] bool is_loopback() const override { return place_.is_loopback(); }
 
   void run(const Answerer& answer, const std::stop_token& stop) override {
     answer_ = &answer;
@@ -301,7 +267,7 @@ class AsioListener final : public Listener {
   asio::io_context events_{1};
   asio::basic_socket_acceptor<tcp, Executor> acceptor_{events_};
   asio::basic_waitable_timer<Steady, asio::wait_traits<Steady>, Executor> timer_{events_};
-  tcp::endpoint endpoint_;
+  Url place_;
   bool is_accepting_ = false;
   std::size_t in_hand_ = 0;
   /// The longest first.
@@ -316,14 +282,8 @@ class AsioListener final : public Listener {
 
 }  // namespace
 
-Result<std::unique_ptr<Listener>> Listener::open(const ListenOptions& options) {
-  if (options.tls_certificate.empty() != options.tls_key.empty()) {
-    return fail(Errc::usage, "TLS needs both --tls-cert and --tls-key.");
-  }
-  auto listener = std::make_unique<AsioListener>();
-  if (!options.tls_key.empty()) HG_TRY(listener->use_tls(options));
-  HG_TRY(listener->bind(options.address));
-  return listener;
+std::unique_ptr<Listener> Listener::on(ListeningSocket& socket) {
+  return std::make_unique<AsioListener>(socket);
 }
 
 }  // namespace headgate

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/result.h"
+#include "net/listening_socket.h"
 #include "server/exchange.h"
 
 namespace headgate {
@@ -21,19 +22,10 @@ using PutOff = std::move_only_function<void(std::move_only_function<void(LastSte
 /// Replies and gives nothing, or puts the request off.
 using Answerer = std::function<PutOff(Exchange&)>;
 
-struct ListenOptions {
-  /// `HOST:PORT`. Port 0 takes any that is free.
-  std::string address;
-  /// PEM files; both or neither.
-  std::string tls_certificate;
-  std::string tls_key;
-};
-
 /// One thread waits on all connections, and gives each request a thread once it has come.
 class Listener {
  public:
-  /// Connections wait from now on. Fails with Errc::usage for an option, or Errc::io.
-  [[nodiscard]] static Result<std::unique_ptr<Listener>> open(const ListenOptions& options);
+  [[nodiscard]] static std::unique_ptr<Listener> on(ListeningSocket& socket);
   virtual ~Listener() = default;
 
   /// `http://127.0.0.1:8650`.
