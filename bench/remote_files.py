@@ -17,7 +17,7 @@ from ways import Measure, Timing, Way, fastest_converter, timed
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests/e2e/peers"))
 from file_servers import PASSWORD, FileServer, OpenSsh, Vsftpd
-from postgres_server import SERVERS
+from loopback import SERVERS
 
 LONG_AGO_SECONDS = 10
 

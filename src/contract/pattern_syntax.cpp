@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <utility>
 
 #include "base/result.h"
+#include "base/whole_number.h"
 #include "value/digits.h"
 #include "value/text.h"
 
@@ -126,10 +126,7 @@ class Translator {
 
   std::optional<std::uint32_t> take_hex(std::size_t count) {
     const std::string_view digits = take(count);
-    std::uint32_t value = 0;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, 16);
-    if (digits.size() != count || error != std::errc() || end != digits.end()) return std::nullopt;
-    return value;
+    return digits.size() == count ? parse_whole<std::uint32_t>(digits, 16) : std::nullopt;
   }
 
   Translation group_opening() {
