@@ -1,4 +1,4 @@
-"""Time Headgate beside its peers, and print the best times as Markdown tables."""
+"""Time Headgate beside its peers, and print every ratio and its target as a Markdown table."""
 
 import argparse
 import os
@@ -6,7 +6,10 @@ import platform
 import re
 import sqlite3  # noqa: F401  It needs a newer libstdc++ than the peers would load first.
 import sys
+import time
+import traceback
 from collections.abc import Callable, Collection
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 
@@ -20,8 +23,8 @@ import iceberg
 import interfaces
 import latency
 import loading
-import remote_files
 import queries
+import remote_files
 import scaling
 import shapes
 import staged
@@ -30,7 +33,7 @@ import tables
 import traffic
 import views
 import workers
-from harness import Bench, WrongResultError, print_table
+from harness import Bench, print_table, progress
 from inputs import VARIANTS
 from peers import PEERS
 from workloads import WORKLOADS
@@ -57,6 +60,8 @@ OTHER_SUITES = {
     "iceberg": iceberg.report,
 }
 SUITES = ["load", "interfaces", *OTHER_SUITES]
+# The soak takes a quarter of an hour by itself, and has no peer.
+DEFAULT_SUITES = ",".join(suite for suite in SUITES if suite != "soak")
 
 
 def some_of(names: Collection[str]) -> Callable[[str], list[str]]:
@@ -72,7 +77,7 @@ def some_of(names: Collection[str]) -> Callable[[str], list[str]]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     lists: list[tuple[str, Collection[str], str]] = [
-        ("--suites", SUITES, "load"),
+        ("--suites", SUITES, DEFAULT_SUITES),
         ("--workloads", WORKLOADS, "all"),
         ("--variants", VARIANTS, "plain"),
         ("--peers", PEERS, "all"),
@@ -80,7 +85,8 @@ def parse_arguments() -> argparse.Namespace:
         ("--sizes", interfaces.SIZES, "all"),
     ]
     for option, names, default in lists:
-        text = f"all, none, or some of {','.join(names)} (default: {default})"
+        shown = "all but soak" if default == DEFAULT_SUITES else default
+        text = f"all, none, or some of {', '.join(names)} (default: {shown})"
         parser.add_argument(option, type=some_of(names), default=default, metavar="A,B", help=text)
     parser.add_argument(
         "--shapes", default="", metavar="REGEX", help="the shapes for `interfaces` (default: all)"
@@ -113,6 +119,21 @@ def describe_machine() -> str:
     return f"{len(os.sched_getaffinity(0))} cores of {processor}; {', '.join(versions)}"
 
 
+def run_suite(bench: Bench, name: str, report: Callable[[Bench], None]) -> bool:
+    """One that fails gives no figures, and does not cost the run those of the others."""
+    bench.score.suite = name
+    scored = len(bench.score.rows)
+    start = time.monotonic()
+    try:
+        report(bench)
+    except Exception:
+        traceback.print_exc()
+        del bench.score.rows[scored:]
+        return False
+    progress(f"{name} took {time.monotonic() - start:.0f} s")
+    return True
+
+
 def main() -> None:
     options = parse_arguments()
     bench = Bench(
@@ -128,21 +149,18 @@ def main() -> None:
             print(bench.ready(file).path)
         return
     print(f"{describe_machine()}; best of {bench.repeats}.", flush=True)
+    suites: dict[str, Callable[[Bench], None]] = {
+        "load": partial(loading.report, selected=selected),
+        "interfaces": lambda b: interfaces.report(b, options.ways, options.shapes, options.sizes),
+        **OTHER_SUITES,
+    }
     try:
-        for suite in options.suites:
-            bench.score.suite = suite
-            if suite == "load":
-                loading.report(bench, selected)
-            elif suite == "interfaces":
-                interfaces.report(bench, options.ways, options.shapes, options.sizes)
-            else:
-                OTHER_SUITES[suite](bench)
+        failed = [name for name in options.suites if not run_suite(bench, name, suites[name])]
     finally:
         print_table("Ratios and targets", bench.score.rows)
+    if failed:
+        sys.exit(f"These suites failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except WrongResultError as error:
-        sys.exit(f"wrong result: {error}")
+    main()

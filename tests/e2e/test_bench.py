@@ -26,7 +26,7 @@ def test_a_wrong_count_stops_the_run(tmp_path):
     liar = tmp_path / "liar"
     liar.write_text("""#!/bin/sh\necho '{"read":2000,"loaded":1999,"rejected":0}'\n""")
     liar.chmod(0o755)
-    run = bench(tmp_path, "--workloads=users_csv", binary=liar)
+    run = bench(tmp_path, "--suites=load", "--workloads=users_csv", binary=liar)
     assert run.returncode == 1
     assert "found [(2000, 1999, 0)], expected [(2000, 2000, 0)]" in run.stderr
     assert "###" not in run.stdout
