@@ -11,6 +11,7 @@
 #include "follow/destination/copies.h"
 #include "follow/destination/row_checksum.h"
 #include "follow/destination/row_screen.h"
+#include "follow/destination/sent_keys.h"
 #include "load/wording.h"
 
 namespace headgate {
@@ -184,12 +185,19 @@ Status Follower::send(TableDelivery::Mode mode, const Changes& changes, CommitId
       mode == TableDelivery::Mode::change && mark_ ? mark_->rows_set_aside : 0;
   std::int64_t misfits = 0;
   const auto read = [&](const ChangeSink& sink) -> Result<std::string> {
-    misfits = HG_TRY(read_fitting(home_, table_, mark.dialect, changes.added,
-                                  [&](Batch& rows) { return sink(rows, false); }));
+    const std::vector<std::size_t>& key = table_.contract->primary_key;
+    SentKeys sent(changes.removed.empty() ? std::span<const std::size_t>() : key);
+    misfits = HG_TRY(read_fitting(home_, table_, mark.dialect, changes.added, [&](Batch& rows) {
+      sent.add(rows);
+      return sink(rows, false);
+    }));
     mark.rows_set_aside = before + misfits;
-    const auto remove = [&](Batch& rows, auto... /*positions*/) { return sink(rows, true); };
+    const auto remove = [&](Batch& rows, auto... /*positions*/) {
+      sent.sift(rows);
+      return rows.size() > 0 ? sink(rows, true) : Status();
+    };
     // A key is enough to remove a row, but not to tell whether it had been set aside.
-    if (const auto& key = table_.contract->primary_key; before == 0 && !key.empty()) {
+    if (before == 0 && !key.empty()) {
       HG_TRY(read_changed_rows(home_, table_, changes.removed, key, remove));
     } else {
       mark.rows_set_aside -=

@@ -1,5 +1,6 @@
 #include "follow/destination/parquet_files.h"
 
+#include <algorithm>
 #include <future>
 #include <memory>
 #include <optional>
@@ -12,9 +13,13 @@ namespace {
 
 /// Before encoding, since that is what the warehouse must hold in memory. A delivery that is sent
 /// again must be cut at the same rows.
-constexpr std::size_t change_file_bytes = std::size_t{128} << 20;
-/// Nobody sees a whole table arrive, so the warehouse may begin on it sooner.
-constexpr std::size_t whole_file_bytes = std::size_t{32} << 20;
+constexpr std::size_t file_bytes_max = std::size_t{128} << 20;
+/// Nobody sees a whole table arrive. So the warehouse begins on small files, which then grow with
+/// what has been sent, and neither side waits long for the other.
+constexpr std::size_t first_file_bytes = std::size_t{8} << 20;
+/// Each file also costs the warehouse something for each column.
+constexpr std::size_t first_column_bytes = std::size_t{64} << 10;
+constexpr std::size_t growth_divisor = 8;
 
 class MemoryFile final : public OutputFile {
  public:
@@ -86,9 +91,14 @@ class FileCutter {
     if (!writer_) return {};
     HG_TRY(writer_->finish());
     writer_.reset();
-    bytes_ = 0;
+    file_bytes_ =
+        std::min(file_bytes_ + (std::exchange(bytes_, 0) / growth_divisor), file_bytes_max);
     HG_TRY(await_sink());
-    sent_ = std::async(std::launch::async, std::cref(sink_), std::exchange(file_, {}), files_++);
+    // The two buffers take turns, as fresh memory costs more than encoding does.
+    file_.swap(sent_file_);
+    file_.clear();
+    sent_ =
+        std::async(std::launch::async, std::cref(sink_), std::string_view(sent_file_), files_++);
     return {};
   }
 
@@ -101,6 +111,7 @@ class FileCutter {
   std::optional<ParquetWriter> writer_;
   std::size_t bytes_ = 0;
   std::size_t files_ = 0;
+  std::string sent_file_;
   std::future<Status> sent_;
 };
 
@@ -109,8 +120,11 @@ class FileCutter {
 Result<std::string> write_parquet_files(const TableDelivery& delivery,
                                         std::span<const Column> columns, const ExtraValues& extra,
                                         const ParquetSink& sink) {
-  const bool is_change = delivery.mode == TableDelivery::Mode::change;
-  FileCutter cutter(columns, is_change ? change_file_bytes : whole_file_bytes, sink);
+  const std::size_t first_bytes =
+      delivery.mode == TableDelivery::Mode::change
+          ? file_bytes_max
+          : std::max(first_file_bytes, columns.size() * first_column_bytes);
+  FileCutter cutter(columns, first_bytes, sink);
   std::string mark = HG_TRY(delivery.read([&](Batch& rows, bool are_removed) {
     return cutter.add(rows, are_removed ? extra.removed : extra.added);
   }));

@@ -17,8 +17,6 @@ constexpr std::size_t postgres_key_bytes_max = 2704;
 constexpr std::size_t postgres_row_bytes_max = 8160;
 /// A longer value can leave its row, for a pointer that is no longer.
 constexpr std::size_t postgres_inline_bytes_max = 24;
-/// With no more columns than this, every row fits.
-constexpr std::size_t postgres_narrow_columns = 250;
 constexpr std::size_t double_digits = 17;
 
 /// The days from `first` up to, but not including, `end`.
@@ -152,6 +150,11 @@ void RowScreen::check_postgres_sizes(const Batch& rows, std::vector<Misfit>& mis
   const auto text_bytes = [&](std::size_t column, std::uint32_t row) {
     return columns[column].type == ColumnType::text ? rows.columns[column].texts[row].size() : 0;
   };
+  const std::size_t header_bytes = aligned(24 + (columns.size() / 8), 8);
+  std::size_t widest_row = header_bytes;
+  for (const Column& column : columns) {
+    widest_row = postgres_end(widest_row, column, postgres_inline_bytes_max);
+  }
   for (std::uint32_t row = 0; row < rows.size(); ++row) {
     std::size_t key_bytes = 8;
     for (const std::size_t column : contract_.primary_key) {
@@ -160,8 +163,8 @@ void RowScreen::check_postgres_sizes(const Batch& rows, std::vector<Misfit>& mis
     if (key_bytes > postgres_key_bytes_max) {
       misfits.push_back({.row = row, .reason = "The key is too long for an index in PostgreSQL."});
     }
-    if (columns.size() <= postgres_narrow_columns) continue;
-    std::size_t row_bytes = aligned(24 + (columns.size() / 8), 8);
+    if (widest_row <= postgres_row_bytes_max) continue;
+    std::size_t row_bytes = header_bytes;
     for (std::size_t column = 0; column < columns.size(); ++column) {
       if (rows.columns[column].present[row] == 0) continue;
       row_bytes = postgres_end(row_bytes, columns[column],

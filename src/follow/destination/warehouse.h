@@ -55,6 +55,7 @@ struct TableDelivery {
   std::optional<Table> previous;
   /// The commit up to which it brings the table.
   CommitId commit = 0;
+  /// At most: `read` leaves out misfits, and may leave out a removed row whose key is added.
   std::uint64_t added_rows = 0;
   std::uint64_t removed_rows = 0;
   /// Gives the added rows and then the removed ones, the same each time, and only such as the

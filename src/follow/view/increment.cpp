@@ -7,8 +7,8 @@
 
 #include "contract/compatibility.h"
 #include "decode/reread.h"
+#include "follow/row_bytes.h"
 #include "follow/view/group_change.h"
-#include "follow/view/row_bytes.h"
 
 namespace headgate {
 namespace {

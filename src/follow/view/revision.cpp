@@ -11,7 +11,7 @@
 #include "catalog/snapshot.h"
 #include "catalog/standing.h"
 #include "decode/decode.h"
-#include "follow/view/row_bytes.h"
+#include "follow/row_bytes.h"
 #include "load/landing.h"
 #include "load/new_files.h"
 #include "load/wording.h"

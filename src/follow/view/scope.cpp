@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "decode/reread.h"
+#include "follow/row_bytes.h"
 #include "follow/view/analysis.h"
-#include "follow/view/row_bytes.h"
 #include "value/json_builder.h"
 
 namespace headgate {

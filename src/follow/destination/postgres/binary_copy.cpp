@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <limits>
 
 #include "base/buffer.h"
 #include "value/times.h"
@@ -37,9 +38,10 @@ char* put_field(char* out, auto value) {
 }
 
 /// Groups of four decimal digits, aligned on the point.
-char* put_numeric(char* out, Int128 scaled, int scale) {
+template <class Integer>
+char* put_numeric(char* out, Integer scaled, int scale) {
   constexpr auto powers = std::to_array({1, 10, 100, 1000, 10'000});
-  Int128 rest = scaled < 0 ? -scaled : scaled;
+  Integer rest = scaled < 0 ? -scaled : scaled;
   std::array<std::int16_t, numeric_groups_max> groups{};
   int count = 0;
   if (const auto odd_digits = static_cast<std::size_t>(scale % 4); odd_digits != 0) {
@@ -66,7 +68,10 @@ char* put_value(char* out, const Column& column, const ColumnValues& values, std
     case ColumnType::number:
       return put_field<std::int64_t>(out, std::bit_cast<std::int64_t>(values.numbers[row]));
     case ColumnType::decimal:
-      return put_numeric(out, values.decimals[row], column.scale);
+      // Dividing 128 bits is several times as slow.
+      return column.precision <= std::numeric_limits<std::int64_t>::digits10
+                 ? put_numeric(out, static_cast<std::int64_t>(values.decimals[row]), column.scale)
+                 : put_numeric(out, values.decimals[row], column.scale);
     case ColumnType::boolean:
       return put_field<std::int8_t>(out, values.integers[row]);
     case ColumnType::date:
