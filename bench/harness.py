@@ -144,5 +144,5 @@ class Bench:
         # Some peers keep a bad row, with a null for its bad value.
         rows = process.submit(peers.count_rows, peer, out).result()
         if rows != file.rows:
-            expect(f"rows that {peer} wrote", rows, file.rows - file.bad_rows)
+            expect(f"rows that {peer} wrote", rows, file.loaded_rows)
         return seconds

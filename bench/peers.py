@@ -92,7 +92,7 @@ def read_pyarrow(file: Input) -> Any:
     if file.bad_rows:
         # It cannot skip a row for its value, so it is told which value to take for null.
         convert.null_values = ["", BAD_VALUE]
-    parse = csv.ParseOptions(newlines_in_values=True)
+    parse = csv.ParseOptions(newlines_in_values=file.workload.has_line_breaks)
     return csv.read_csv(file.path, parse_options=parse, convert_options=convert)
 
 

@@ -225,13 +225,27 @@ SHAPE_WORKLOADS = {
     "wide_json": Workload("json", 20_000, ["respondent"], SURVEY),
     "narrow_csv": Workload("csv", 12_000_000, ["id"], READINGS),
     "narrow_json": Workload("json", 7_000_000, ["id"], READINGS),
-    "long_text_csv": Workload("csv", 120_000, ["ticket_id"], TICKETS, LANGUAGE_MACROS + LATIN),
-    "long_text_json": Workload("json", 120_000, ["ticket_id"], TICKETS, LANGUAGE_MACROS + LATIN),
+    "long_text_csv": Workload(
+        "csv", 120_000, ["ticket_id"], TICKETS, LANGUAGE_MACROS + LATIN, has_line_breaks=True
+    ),
+    "long_text_json": Workload(
+        "json", 120_000, ["ticket_id"], TICKETS, LANGUAGE_MACROS + LATIN, has_line_breaks=True
+    ),
     "scripts_csv": Workload(
-        "csv", 250_000, ["listing_id"], LISTINGS, LANGUAGE_MACROS + OTHER_SCRIPTS
+        "csv",
+        250_000,
+        ["listing_id"],
+        LISTINGS,
+        LANGUAGE_MACROS + OTHER_SCRIPTS,
+        has_line_breaks=True,
     ),
     "scripts_json": Workload(
-        "json", 220_000, ["listing_id"], LISTINGS, LANGUAGE_MACROS + OTHER_SCRIPTS
+        "json",
+        220_000,
+        ["listing_id"],
+        LISTINGS,
+        LANGUAGE_MACROS + OTHER_SCRIPTS,
+        has_line_breaks=True,
     ),
     "deep_json": Workload("json", 250_000, ["order_id"], ORDERS, ORDER_MACROS),
     "decimals_csv": Workload("csv", 2_200_000, ["posting_id"], POSTINGS, DIGIT_MACROS),

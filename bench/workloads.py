@@ -38,6 +38,7 @@ class Workload:
     columns: Columns
     # SQL that defines what the columns use, beyond MACROS.
     setup: str = ""
+    has_line_breaks: bool = False
 
     def contract(self) -> dict[str, object]:
         return {
