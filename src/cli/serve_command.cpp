@@ -88,11 +88,7 @@ Result<std::unique_ptr<PgEndpoint>> open_postgres(const Invocation& call) {
 /// A server has many threads, and each would otherwise keep megabytes that it has once used.
 void pool_memory() {
   ::setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 0);
-  // With only one for each core, they spend a quarter of their time waiting for each other's.
-  ::mallopt(M_ARENA_MAX, static_cast<int>(4 * core_count()));
-  // malloc_trim() leaves the free end of each arena, which by default may grow to 64 MiB.
-  ::mallopt(M_TRIM_THRESHOLD, 16 << 20);
-  ::mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  ::mallopt(M_ARENA_MAX, static_cast<int>(core_count()));
 }
 
 }  // namespace
