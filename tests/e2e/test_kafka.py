@@ -68,6 +68,14 @@ def test_an_arrival_is_one_partitions_range_of_offsets(hg, topic):
     hg.run("verify")
 
 
+def test_a_backlog_that_several_connections_share_keeps_each_partitions_order(hg, topic):
+    topic(NO_KEY, partitions=3, batch_size="500kB").spread(range(45_000), 3)
+    hg.run("run", "--threads", 4)
+    assert counts(hg) == (45_000, 45_000)
+    assert hg.value("SELECT count(*) FROM t$lineage WHERE _line = id // 3") == 45_000
+    assert hg.json("run") == []
+
+
 def test_one_message_is_one_record_and_a_poison_one_stops_nothing(hg, topic):
     orders = topic()
     bad = ["{oops", '{"id":7}\n{"id":8}', '[{"id":9}]', "", '{"id":10}\0', '{\n"id":11,\n"n":-1}']

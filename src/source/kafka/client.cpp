@@ -54,7 +54,7 @@ std::optional<std::string_view> bytes_at(const void* data, std::size_t size) {
 
 class KafkaClient::Handles {
  public:
-  explicit Handles(const KafkaAddress& address) : brokers(address.brokers), name(address.topic) {}
+  explicit Handles(KafkaAddress to) : address(std::move(to)) {}
   Handles(const Handles&) = delete;
   Handles& operator=(const Handles&) = delete;
   ~Handles() {
@@ -76,7 +76,8 @@ class KafkaClient::Handles {
 
   [[nodiscard]] std::unexpected<Error> trouble(std::string_view what) const {
     return fail(is_refused ? Errc::refused : Errc::unavailable,
-                redact(fmt::format("cannot read the topic {} at {}: {}", name, brokers, what)));
+                redact(fmt::format("cannot read the topic {} at {}: {}", address.topic,
+                                   address.brokers, what)));
   }
 
   /// The reply to the request that was made on `replies`.
@@ -117,8 +118,7 @@ class KafkaClient::Handles {
     unread = std::span(fetched).first(1 + static_cast<std::size_t>(std::max<ssize_t>(more, 0)));
   }
 
-  std::string brokers;
-  std::string name;
+  KafkaAddress address;
   std::string last_trouble;
   bool is_down = false;
   bool is_refused = false;
@@ -158,12 +158,16 @@ Result<std::unique_ptr<KafkaClient>> KafkaClient::make(const KafkaAddress& addre
   return std::unique_ptr<KafkaClient>(new KafkaClient(std::move(handles)));
 }
 
+Result<std::unique_ptr<KafkaClient>> KafkaClient::another() const {
+  return make(handles_->address);
+}
+
 const std::string& KafkaClient::topic() const {
-  return handles_->name;
+  return handles_->address.topic;
 }
 
 Result<TopicFacts> KafkaClient::describe(const std::stop_token& stop) {
-  const char* name = handles_->name.c_str();
+  const char* name = topic().c_str();
   const Owned<rd_kafka_TopicCollection_t, rd_kafka_TopicCollection_destroy> names(
       rd_kafka_TopicCollection_of_topic_names(&name, 1));
   const Queue replies(rd_kafka_queue_new(handles_->client.get()));

@@ -55,6 +55,9 @@ class KafkaClient {
   KafkaClient& operator=(const KafkaClient&) = delete;
   ~KafkaClient();
 
+  /// For the same topic, with connections and threads of its own.
+  [[nodiscard]] Result<std::unique_ptr<KafkaClient>> another() const;
+
   [[nodiscard]] const std::string& topic() const;
   [[nodiscard]] Result<TopicFacts> describe(const std::stop_token& stop);
   /// For a time, each partition's first offset at or after it, or -1.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ranges>
 #include <utility>
 
 #include "load/together.h"
@@ -18,6 +19,10 @@ constexpr Micros poll_wait = 20'000;
 /// whether it is there.
 constexpr std::chrono::seconds quiet_max{1};
 constexpr int quiet_spells_max = 60;
+/// A client has one fetch in flight for each broker, and unpacks its replies on one thread. So a
+/// backlog gets a further client for each so many messages.
+constexpr std::int64_t backlog_per_client = 20'000;
+constexpr std::size_t clients_max = 4;
 
 /// Tells load() how large an arrival is whose decoder holds the bytes itself.
 class SizedInput final : public InputFile {
@@ -49,12 +54,14 @@ Status load_arrivals(const Turn& turn, const Table& table, std::span<const Arriv
 
 TopicReader::TopicReader(std::unique_ptr<KafkaClient> client, const KafkaSettings& settings,
                          PositionStore store, Table table, const Turn& turn)
-    : client_(std::move(client)),
+    : client_(client.get()),
       settings_(settings),
       store_(std::move(store)),
       table_(std::move(table)),
       shard_(turn.shard),
-      shards_(turn.shards) {}
+      shards_(turn.shards) {
+  clients_.push_back(std::move(client));
+}
 
 Result<bool> TopicReader::is_current(const Turn& turn, const Table& table) const {
   if (has_grown_ || turn.shard != shard_ || turn.shards != shards_ || table.id != table_.id ||
@@ -105,8 +112,21 @@ Status TopicReader::start(Turn& turn, bool skips_idle) {
   topic_ = HG_TRY(client_->describe(turn.stop));
   // All are looked at, since the first worker to come says where each begins.
   HG_TRY(add_lanes(turn, HG_TRY(Extents::fetch(*client_, topic_, turn.stop))));
+  std::vector<Partition> wanted;
+  std::int64_t backlog = 0;
   for (const auto& [partition, lane] : lanes_) {
-    if (!skips_idle || lane.read.next < lane.end) HG_TRY(client_->start(partition, lane.read.next));
+    backlog += lane.end - lane.read.next;
+    if (!skips_idle || lane.read.next < lane.end) wanted.push_back(partition);
+  }
+  // A reader that stays would keep them, and they would cost it while it idles.
+  const auto count = std::min({skips_idle ? clients_max : 1, turn.workers, wanted.size(),
+                               static_cast<std::size_t>(1 + (backlog / backlog_per_client))});
+  while (clients_.size() < count) clients_.push_back(HG_TRY(client_->another()));
+  for (const auto& [place, partition] : std::views::enumerate(wanted)) {
+    KafkaClient& fetcher = *clients_[place % clients_.size()];
+    Lane& lane = lanes_.at(partition);
+    lane.fetcher = &fetcher;
+    HG_TRY(fetcher.start(partition, lane.read.next));
   }
   return {};
 }
@@ -144,9 +164,19 @@ bool TopicReader::has_reached_ends() const {
 
 Result<std::size_t> TopicReader::poll(const Turn& turn) {
   if (turn.stop.stop_requested()) return fail(Errc::cancelled, "stopped.");
+  if (clients_.size() == 1) return poll_one(turn, *client_, poll_wait);
+  std::size_t count = 0;
+  for (const auto& client : clients_) {
+    if (batch_bytes_ < settings_.batch_bytes) count += HG_TRY(poll_one(turn, *client, 0));
+  }
+  // They have no queue in common to wait on.
+  return count > 0 ? count : poll_one(turn, *client_, 1000);
+}
+
+Result<std::size_t> TopicReader::poll_one(const Turn& turn, KafkaClient& client, Micros wait) {
   // A time far ahead would stay the partition's greatest, and have every later batch held.
   const Micros time_max = turn.home.clock().now() + micros_in_hour;
-  const auto count = client_->poll(poll_wait, [&](const KafkaMessage& message) {
+  const auto count = client.poll(wait, [&](const KafkaMessage& message) {
     Lane& lane = lanes_.at(message.partition);
     if (message.offset < lane.read.next) return true;
     lane.read.next = message.offset;
@@ -229,7 +259,8 @@ void TopicReader::report_lag(Turn& turn) const {
   Micros behind = 0;
   const Micros now = turn.home.clock().now();
   for (const auto& [partition, lane] : lanes_) {
-    const std::int64_t end = std::max(lane.end, client_->known_end(partition));
+    const std::int64_t end =
+        std::max(lane.end, lane.fetcher != nullptr ? lane.fetcher->known_end(partition) : 0);
     if (end <= lane.stored.next) continue;
     messages += end - lane.stored.next;
     behind = std::max(behind, now - lane.stored.time.value_or(now));

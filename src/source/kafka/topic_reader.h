@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "base/result.h"
 #include "source/kafka/client.h"
@@ -14,7 +15,7 @@
 
 namespace headgate {
 
-/// Loads one worker's partitions of a topic, over one connection. After a failure it can only be
+/// Loads one worker's partitions of a topic. After a failure it can only be
 /// destroyed; a new one goes on from the stored positions.
 class TopicReader {
  public:
@@ -42,6 +43,8 @@ class TopicReader {
     MessageRange messages;
     /// Whether one of them has a timestamp that counts.
     bool has_time = false;
+    /// The one that fetches it, once it has been started.
+    const KafkaClient* fetcher = nullptr;
   };
 
   [[nodiscard]] Status start(Turn& turn, bool skips_idle);
@@ -49,6 +52,7 @@ class TopicReader {
   [[nodiscard]] Status add_lanes(Turn& turn, const Extents& extents);
   [[nodiscard]] bool has_reached_ends() const;
   [[nodiscard]] Result<std::size_t> poll(const Turn& turn);
+  [[nodiscard]] Result<std::size_t> poll_one(const Turn& turn, KafkaClient& client, Micros wait);
   [[nodiscard]] Status load_batch(Turn& turn);
   [[nodiscard]] Arrival arrival_of(Turn& turn, Partition partition, Lane& lane);
   [[nodiscard]] Status advance(Transaction& transaction, Partition partition,
@@ -56,7 +60,9 @@ class TopicReader {
                                const PartitionPosition& to);
   void report_lag(Turn& turn) const;
 
-  std::unique_ptr<KafkaClient> client_;
+  /// The first also asks about the topic.
+  std::vector<std::unique_ptr<KafkaClient>> clients_;
+  KafkaClient* client_;
   const KafkaSettings& settings_;
   PositionStore store_;
   Table table_;
