@@ -4,7 +4,7 @@ import itertools
 import json
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -44,14 +44,13 @@ SECOND_OF = {
 BATCH_NUMBERS = itertools.count(1)
 
 
-def events(ids: list[int] | None = None) -> bytes:
-    """Of one day. They are new, unless they have these keys."""
+def events(updated: Sequence[int] = ()) -> bytes:
+    """Of one day. With `updated` keys, only one is new, lest a count stay as it was."""
     first = next(BATCH_NUMBERS) * 10**9
-    keys = ids or range(first, first + CHANGED_ROWS)
+    keys = [*updated, first] if updated else range(first, first + CHANGED_ROWS)
     same = {"placed_at": f"{DAY}T12:00:00Z", "placed_on": DAY}
     return "".join(
-        json.dumps({"id": key, **same, "total": first // 10**4 + at})
-        + "\n"
+        json.dumps({"id": key, **same, "total": first // 10**4 + at}) + "\n"
         for at, key in enumerate(keys)
     ).encode()
 

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -188,6 +189,7 @@ class Snowflake(Warehouse):
     def __init__(self, bench: Bench, bucket: Bucket) -> None:
         import snowflake_api
 
+        warnings.filterwarnings("ignore", "Arrow output", module="snowflake_engine")
         super().__init__(bench)
         self.bucket = bucket
         self.api = snowflake_api.SnowflakeApi(

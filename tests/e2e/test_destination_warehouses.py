@@ -158,7 +158,9 @@ def test_erase_names_every_table_that_is_no_longer_delivered_to(site):
         return [place for place in report["unreached"] if "destination" in place]
 
     def left(schema):
-        return f"The warehouse's table {schema}.t, to which the destination out no longer delivers t"
+        return (
+            f"The warehouse's table {schema}.t, to which the destination out no longer delivers t"
+        )
 
     first, second = site.warehouse.schema, f"{site.warehouse.schema}_next"
     site.load(numbered(range(6)), contract=KEYED)
