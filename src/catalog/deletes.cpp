@@ -108,15 +108,27 @@ Result<PositionSet> union_of_deletes(Database& database, FileId file, const std:
 Status add_delete(Transaction& transaction, CommitId commit, FileId file,
                   const PositionSet& positions, std::optional<LoadId> cause) {
   if (positions.empty()) return {};
+  return add_deletes(transaction, commit, file, {{cause.value_or(0), positions}});
+}
+
+Status add_deletes(Transaction& transaction, CommitId commit, FileId file,
+                   const std::map<LoadId, PositionSet>& by_cause) {
+  if (by_cause.empty()) return {};
   Database& database = transaction.catalog().database();
   Deleted deleted = HG_TRY(read_deleted(database, file));
-  Delete record{.positions = positions, .added = commit, .cause = cause};
-  record.positions -= deleted.positions;
-  if (record.positions.empty()) return {};
-  deleted.positions |= record.positions;
+  const int deletes_before = deleted.deletes_after_summary;
+  for (const auto& [cause, positions] : by_cause) {
+    Delete record{.positions = positions, .added = commit};
+    if (cause != 0) record.cause = cause;
+    record.positions -= deleted.positions;
+    if (record.positions.empty()) continue;
+    deleted.positions |= record.positions;
+    HG_TRY(insert_delete(transaction, file, record));
+    ++deleted.deletes_after_summary;
+  }
+  if (deleted.deletes_after_summary == deletes_before) return {};
   HG_TRY(note_change(database, commit, file, deleted.positions));
-  HG_TRY(insert_delete(transaction, file, record));
-  if (deleted.deletes_after_summary < deletes_after_summary_max) return {};
+  if (deleted.deletes_after_summary <= deletes_after_summary_max) return {};
   return summarise(database, file, deleted.positions);
 }
 

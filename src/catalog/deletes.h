@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -21,6 +22,10 @@ struct Delete {
 /// Deletes those of `positions` that are live.
 [[nodiscard]] Status add_delete(Transaction& transaction, CommitId commit, FileId file,
                                 const PositionSet& positions, std::optional<LoadId> cause);
+/// The same for several causes in turn, at little more than the cost of one. 0 stands for none.
+[[nodiscard]] Status add_deletes(Transaction& transaction, CommitId commit, FileId file,
+                                 const std::map<LoadId, PositionSet>& by_cause);
+
 /// Makes those of `positions` that are deleted live again. Earlier snapshots do not change.
 [[nodiscard]] Status take_back_deletes(Transaction& transaction, CommitId commit, FileId file,
                                        const PositionSet& positions);

@@ -25,15 +25,6 @@ bool changes_eligibility(const LoadRecord* load) {
   return has_landed(load->status) && (load->floor || load->replaces_file);
 }
 
-Status add_deletes(Transaction& transaction, CommitId commit, FileId file,
-                   const DeletesByCause& deletes) {
-  for (const auto& [cause, positions] : deletes) {
-    HG_TRY(add_delete(transaction, commit, file, positions,
-                      cause != 0 ? std::optional(cause) : std::nullopt));
-  }
-  return {};
-}
-
 }  // namespace
 
 Landing::Landing(const Home& home, const Table& table, Cargo cargo)

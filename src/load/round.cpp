@@ -18,7 +18,8 @@ constexpr std::uint64_t small_file_bytes_max = 1 << 20;
 constexpr std::uint64_t group_bytes_max = 16 << 20;
 /// Groups go on sharing files and a commit up to these, so that their files need no merging.
 constexpr std::uint64_t shared_bytes_max = 1 << 30;
-constexpr std::size_t shared_arrivals_max = 4096;
+/// An election counts losses for each pair of them.
+constexpr std::size_t shared_arrivals_max = 1024;
 
 LoadRecord& record_of(Staged& staged) {
   return staged.outcome.record;
@@ -145,7 +146,7 @@ Status Round::stage_some(std::span<const Arrival> arrivals, std::size_t size_max
          staged_.size() < std::min(arrivals.size(), shared_arrivals_max)) {
     const auto rest = arrivals.subspan(staged_.size());
     if (!may_share_files(rest.front()) || HG_TRY(must_come_first(rest.front()))) break;
-    HG_TRY(stage_group(rest, size_max));
+    HG_TRY(stage_group(rest, std::min(size_max, shared_arrivals_max - staged_.size())));
   }
   return close_files();
 }

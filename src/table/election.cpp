@@ -52,7 +52,8 @@ struct Ballot {
   [[nodiscard]] std::vector<PositionSet> beaten_leaders(std::size_t file_count) const {
     std::vector<PositionSet> sets(file_count);
     for (std::size_t file = 0; file < lead_count; ++file) {
-      for (const auto& [verdict, positions] : beaten[file]) sets[places[file]] |= positions;
+      for (const auto& [winner, positions] : beaten[file].by_winner)
+        sets[places[file]] |= positions;
     }
     return sets;
   }
@@ -118,12 +119,12 @@ Result<Election> elect_arrivals(const Home& home, std::span<const FileRecord> ar
     const std::size_t place = ballot.places[file];
     const FileKind kind = (is_arriving ? arriving : stored)[place].kind;
     DeletesByCause& deletes = (is_arriving ? election.arriving : election.stored)[place];
-    for (const auto& [verdict, positions] : ballot.beaten[file]) {
-      deletes[verdict.winner] |= positions;
+    deletes.merge(ballot.beaten[file].by_winner);
+    for (const auto& [verdict, count] : std::exchange(ballot.beaten[file].counts, {})) {
       if (!verdict.was_live) {
-        tallier.add_loss(verdict, positions.size());
+        tallier.add_loss(verdict, count);
       } else if (kind == FileKind::data) {
-        tallier.add_displaced(verdict.winner, positions.size());
+        tallier.add_displaced(verdict.winner, count);
       }
     }
   }

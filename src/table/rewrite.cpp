@@ -104,8 +104,8 @@ Status write_merge(const Home& home, const Table& table, const Pin& pin, const R
   return {};
 }
 
-/// By new file and cause.
-using CarriedDeletes = std::map<std::pair<FileId, std::optional<LoadId>>, PositionSet>;
+/// By new file, and then as add_deletes() takes them.
+using CarriedDeletes = std::map<FileId, std::map<LoadId, PositionSet>>;
 
 void carry_deletes(const Source& source, Stream stream, std::span<const Delete> deletes,
                    std::span<const FileRecord> outputs, CarriedDeletes& carried) {
@@ -126,7 +126,7 @@ void carry_deletes(const Source& source, Stream stream, std::span<const Delete> 
       const std::uint64_t offset = source.offsets[stream] + (place++ - old_positions.begin());
       for (; offset >= output_offset + output->rows; into = nullptr)
         output_offset += output++->rows;
-      if (into == nullptr) into = &carried[{output->id, each.cause}];
+      if (into == nullptr) into = &carried[output->id][each.cause.value_or(0)];
       into->add(offset - output_offset);
     }
   }
@@ -164,9 +164,8 @@ Status apply_merge(Transaction& transaction, CommitId commit, Merge& merge) {
     }
     HG_TRY(retire(transaction, commit, source));
   }
-  for (const auto& [key, positions] : carried) {
-    HG_TRY(add_delete(transaction, commit, key.first, positions, key.second));
-  }
+  for (const auto& [file, deletes] : carried)
+    HG_TRY(add_deletes(transaction, commit, file, deletes));
   return {};
 }
 

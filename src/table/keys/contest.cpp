@@ -35,30 +35,36 @@ using EligibleRuns = std::vector<std::vector<Eligible>>;
 class Losers {
  public:
   void add(const Verdict& verdict, Position position) {
-    if (last_ == nullptr || last_->first != verdict) last_ = &*unsorted_.try_emplace(verdict).first;
-    last_->second.push_back(position);
-    if (last_->second.size() == unsorted_losers_max) sort_in(*last_);
+    if (count_ == nullptr || count_->first != verdict) [[unlikely]]
+      turn_to(verdict);
+    ++count_->second;
+    list_->push_back(position);
+    if (list_->size() == unsorted_losers_max) sort_in(verdict.winner, *list_);
   }
 
   Beaten finish() && {
-    for (auto& list : unsorted_) sort_in(list);
+    for (auto& [winner, positions] : unsorted_) sort_in(winner, positions);
     return std::move(beaten_);
   }
 
  private:
-  using Lists = std::map<Verdict, Buffer<Position>>;
+  [[gnu::noinline]] void turn_to(const Verdict& verdict) {
+    count_ = &*beaten_.counts.try_emplace(verdict).first;
+    list_ = &unsorted_[verdict.winner];
+  }
 
-  [[gnu::noinline]] void sort_in(Lists::value_type& list) {
-    auto& [verdict, positions] = list;
+  [[gnu::noinline]] void sort_in(LoadId winner, Buffer<Position>& positions) {
     Buffer<Position> spare;
     if (!std::ranges::is_sorted(positions)) radix_sort<0, position_bits>(positions, spare);
-    beaten_[verdict] |= PositionSet(positions);
+    beaten_.by_winner[winner] |= PositionSet(positions);
     positions.clear();
   }
 
-  Lists unsorted_;
-  Lists::value_type* last_ = nullptr;
   Beaten beaten_;
+  std::map<LoadId, Buffer<Position>> unsorted_;
+  /// Those of the last verdict.
+  std::pair<const Verdict, std::uint64_t>* count_ = nullptr;
+  Buffer<Position>* list_ = nullptr;
 };
 
 /// One worker's share of a contest.
@@ -152,7 +158,7 @@ class Judge {
   }
 
   /// Gives judge_group()'s verdicts on the rows of one hash, without listing them.
-  Status judge_crowd(IndexEntry least, IndexEntry most) {
+  [[gnu::flatten]] Status judge_crowd(IndexEntry least, IndexEntry most) {
     struct Turn {
       Version best;
       const Version* live = nullptr;
@@ -176,7 +182,7 @@ class Judge {
     }
     return for_each_version(lead_count_, least, most, [&](const Version& version) {
       const Turn& turn = turn_with(version);
-      if (version.row != turn.best.row) record_loss(version, *turn.live, false);
+      if (version.row != turn.best.row) record_loss(version, *turn.live);
     });
   }
 
@@ -263,7 +269,7 @@ class Judge {
       if (load != 0) {
         // The best changes places with the first, since a test for it would be mispredicted.
         for (const Version& version : versions.subspan(1, count - 1)) {
-          record_loss(&version == best ? versions.front() : version, *live, false);
+          record_loss(&version == best ? versions.front() : version, *live);
         }
       }
       versions = versions.subspan(count);
@@ -274,18 +280,17 @@ class Judge {
   const Version* challenge(const Version* live, const Version& best) {
     if (live == nullptr) return &best;
     if (beats(best, *live)) {
-      record_loss(*live, best, true);
+      losers_[live->row.file].add({.winner = turn_of(best), .was_live = true}, live->row.position);
       return &best;
     }
-    record_loss(best, *live, false);
+    record_loss(best, *live);
     return live;
   }
 
-  void record_loss(const Version& loser, const Version& winner, bool was_live) {
+  void record_loss(const Version& loser, const Version& winner) {
     losers_[loser.row.file].add({.loser = loser.run->landed_by(),
                                  .winner = winner.run->landed_by(),
-                                 .reason = difference(loser, winner),
-                                 .was_live = was_live},
+                                 .reason = difference(loser, winner)},
                                 loser.row.position);
   }
 
@@ -299,6 +304,11 @@ class Judge {
   std::vector<Losers> losers_;
   const MappedIndex* damaged_ = nullptr;
 };
+
+void add_up(auto& from, auto& into, const auto& add) {
+  into.merge(from);
+  for (const auto& [key, value] : from) add(into[key], value);
+}
 
 }  // namespace
 
@@ -337,8 +347,9 @@ Result<std::vector<Beaten>> hold_contest(std::span<const MappedIndex> indexes,
 
   for (std::vector<Beaten>& share : shares) {
     for (std::size_t file = 0; file < indexes.size(); ++file) {
-      beaten[file].merge(share[file]);
-      for (const auto& [verdict, positions] : share[file]) beaten[file][verdict] |= positions;
+      add_up(share[file].by_winner, beaten[file].by_winner,
+             [](auto& to, auto& from) { to |= from; });
+      add_up(share[file].counts, beaten[file].counts, [](auto& to, auto from) { to += from; });
     }
     share.clear();
   }

@@ -17,14 +17,17 @@ struct Verdict {
   LoadId loser = 0;
   LoadId winner = 0;
   LossReason reason = LossReason::order_by;
-  /// The loser was live until the winner came.
+  /// The loser was live until the winner came. Then only the winner is named.
   bool was_live = false;
 
   auto operator<=>(const Verdict&) const = default;
 };
 
 /// One file's beaten rows.
-using Beaten = std::map<Verdict, PositionSet>;
+struct Beaten {
+  DeletesByCause by_winner;
+  std::map<Verdict, std::uint64_t> counts;
+};
 
 /// Compares the eligible versions of every key that one of the first `lead_count` indexes has, and
 /// says for each index which rows were beaten. Of a key's versions in the other indexes only the

@@ -2,6 +2,7 @@
 
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
+#include <arrow/memory_pool.h>
 #include <fmt/format.h>
 #include <parquet/column_reader.h>
 #include <parquet/exception.h>
@@ -50,7 +51,8 @@ class Source final : public arrow::io::RandomAccessFile {
   }
   arrow::Result<std::shared_ptr<arrow::Buffer>> Read(std::int64_t size) override {
     size = std::min(size, size_ - position_);
-    ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> buffer, arrow::AllocateBuffer(size));
+    ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> buffer,
+                          arrow::AllocateBuffer(size, arrow::system_memory_pool()));
     ARROW_ASSIGN_OR_RAISE(const std::int64_t count, Read(size, buffer->mutable_data()));
     return arrow::SliceBuffer(std::move(buffer), 0, count);
   }
@@ -160,11 +162,19 @@ class ValueReader {
   Buffer<char> values_;
 };
 
+/// Reads in small pieces, into memory that is used again: Arrow's own pool takes huge pages.
+parquet::ReaderProperties page_by_page() {
+  parquet::ReaderProperties properties(arrow::system_memory_pool());
+  properties.enable_buffered_stream();
+  properties.set_buffer_size(64 << 10);
+  return properties;
+}
+
 class FileScanner {
  public:
   FileScanner(const std::shared_ptr<Source>& source, const ParquetScan& scan)
       : scan_(&scan),
-        file_(parquet::ParquetFileReader::Open(source)),
+        file_(parquet::ParquetFileReader::Open(source, page_by_page())),
         rows_(batch_of(scan.fields)) {
     const parquet::SchemaDescriptor& schema = *file_->metadata()->schema();
     for (int column = 0; column < schema.num_columns(); ++column) {
