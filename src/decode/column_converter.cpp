@@ -13,10 +13,6 @@ namespace {
 /// So few cells are read sooner one by one than by the short cut.
 constexpr int few_cells = 5;
 
-std::uint64_t all_of(std::span<const std::string_view> cells) {
-  return ~std::uint64_t{0} >> (plain_cell_count - cells.size());
-}
-
 }  // namespace
 
 ColumnConverter::ColumnConverter(const Contract& contract, std::size_t column, FileFormat format,
@@ -126,7 +122,7 @@ std::uint64_t ColumnConverter::convert_plain(std::span<const std::string_view> c
     std::ranges::copy(cells, values);
     return find_blank_cells(cells, false);
   } else {
-    if (!has_short_cut_) return all_of(cells);
+    if (!has_short_cut_) return bits_of(cells);
     if constexpr (std::is_same_v<T, std::int64_t>) {
       if (column_.type == ColumnType::date || column_.type == ColumnType::instant) {
         return convert_moments(cells, values);
@@ -146,7 +142,7 @@ void ColumnConverter::convert_all(std::span<const std::string_view> cells, std::
                                   T* values, CellFaults& faults) {
   for (std::size_t first = 0; first < cells.size(); first += plain_cell_count) {
     const auto some = cells.subspan(first, std::min(plain_cell_count, cells.size() - first));
-    std::uint64_t others = is_sparse_ ? all_of(some) & ~find_nulls(some) : 0;
+    std::uint64_t others = is_sparse_ ? bits_of(some) & ~find_nulls(some) : 0;
     if (is_sparse_ && std::popcount(others) <= few_cells) {
       std::memset(present + first, 0, some.size());
       std::memset(static_cast<void*>(values + first), 0, some.size() * sizeof(T));
@@ -154,7 +150,7 @@ void ColumnConverter::convert_all(std::span<const std::string_view> cells, std::
       std::memset(present + first, 1, some.size());
       others = convert_plain(some, values + first);
       std::uint64_t nulls = others == 0 ? 0 : find_nulls(some);
-      is_sparse_ = nulls != 0 && std::popcount(all_of(some) & ~nulls) <= few_cells;
+      is_sparse_ = nulls != 0 && std::popcount(bits_of(some) & ~nulls) <= few_cells;
       for (others &= ~nulls; nulls != 0; nulls &= nulls - 1) {
         const std::size_t row = first + std::countr_zero(nulls);
         present[row] = 0;

@@ -1,27 +1,23 @@
 #include "decode/layout.h"
 
+#include "value/json_builder.h"
 #include "value/json_document.h"
 
 namespace headgate {
 
 std::string Layout::to_json() const {
-  std::string out = format == FileFormat::csv ? R"({"format":"csv")" : R"({"format":"json")";
-  const auto add_text = [&](std::string_view name, std::string_view text) {
-    if (text.empty()) return;
-    out += ',';
-    append_json_string(out, name);
-    out += ':';
-    append_json_string(out, text);
-  };
-  add_text("encoding", encoding);
-  if (format == FileFormat::csv) {
-    add_text("header", header);
-    add_text("separator", std::string(1, separator) + (space_after_separator ? " " : ""));
+  const bool is_csv = format == FileFormat::csv;
+  Json::Members members{{"format", is_csv ? "csv" : "json"}};
+  if (!encoding.empty()) members.emplace_back("encoding", encoding);
+  if (is_csv && !header.empty()) members.emplace_back("header", header);
+  if (is_csv) {
+    members.emplace_back("separator",
+                         std::string(1, separator) + (space_after_separator ? " " : ""));
   }
-  if (is_array) out += R"(,"array":true)";
-  if (skips_expressions) out += R"(,"skipExpressions":true)";
-  if (!mapping.empty()) out += R"(,"mapping":)" + mapping;
-  return out + '}';
+  if (is_array) members.emplace_back("array", true);
+  if (skips_expressions) members.emplace_back("skipExpressions", true);
+  if (!mapping.empty()) members.emplace_back("mapping", Json::raw(mapping));
+  return Json::object(members).text();
 }
 
 Result<Layout> Layout::from_json(std::string_view text) {

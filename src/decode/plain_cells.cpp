@@ -21,8 +21,12 @@ HWY_BEFORE_NAMESPACE();
 namespace headgate::HWY_NAMESPACE {
 namespace {
 
+namespace hn = hwy::HWY_NAMESPACE;
+
 using Word = std::uint64_t;
 using Words = std::array<Word, plain_cell_count>;
+
+constexpr hn::CappedTag<Word, 8> word_tag;
 
 using digit_words::each_byte;
 using digit_words::non_digits;
@@ -54,10 +58,6 @@ HWY_INLINE Word word_at(std::string_view cell, std::size_t offset) {
 
 HWY_INLINE Word as_word(bool condition) {
   return condition ? 1 : 0;
-}
-
-HWY_INLINE Word least(Word one, Word other) {
-  return one < other ? one : other;
 }
 
 /// Shifts of zero to eight bytes. One shift cannot move all 64 bits.
@@ -183,18 +183,21 @@ HWY_INLINE void read_booleans(std::span<const std::string_view> cells, Lanes& la
     lanes.first[lane] = word_at(cells[lane], 0);
     lanes.size[lane] = cells[lane].size();
   }
-  for (std::size_t lane = 0; lane < plain_cell_count; ++lane) {
-    const Word size = lanes.size[lane];
-    const Word within = (Word{1} << ((size * 8) & 63)) - 1;
-    const Word lower = (lanes.first[lane] | (each_byte * ' ')) & within;
-    const Word digit = ((lanes.first[lane] & 0xFF) ^ '0') | (size ^ 1);
-    // Each is zero if the cell is one of its spellings.
-    const Word not_true = least(least(lower ^ word_of("true"), lower ^ word_of("t")),
-                                least(lower ^ word_of("yes"), lower ^ word_of("y")));
-    const Word not_false = least(least(lower ^ word_of("false"), lower ^ word_of("f")),
-                                 least(lower ^ word_of("no"), lower ^ word_of("n")));
-    lanes.fault[lane] = least(least(not_true, not_false), digit >> 1) | (size >> 3);
-    lanes.first[lane] = as_word(least(not_true, digit ^ 1) == 0);
+  const auto all = [](Word word) HWY_ATTR { return hn::Set(word_tag, word); };
+  for (std::size_t lane = 0; lane < plain_cell_count; lane += hn::Lanes(word_tag)) {
+    const auto size = hn::Load(word_tag, &lanes.size[lane]);
+    const auto within = hn::Sub(hn::Shl(all(1), hn::ShiftLeft<3>(hn::Min(size, all(7)))), all(1));
+    const auto written = hn::And(hn::Load(word_tag, &lanes.first[lane]), within);
+    const auto lower = hn::OrAnd(written, within, all(each_byte * ' '));
+    const auto is_any = [&](Word digit, auto... words) HWY_ATTR {
+      auto found = hn::And(hn::Eq(written, all(digit)), hn::Eq(size, all(1)));
+      ((found = hn::Or(found, hn::Eq(lower, all(words)))), ...);
+      return found;
+    };
+    const auto is_true = is_any('1', word_of("true"), word_of("t"), word_of("yes"), word_of("y"));
+    const auto is_false = is_any('0', word_of("false"), word_of("f"), word_of("no"), word_of("n"));
+    hn::Store(hn::IfThenZeroElse(hn::Or(is_true, is_false), all(1)), word_tag, &lanes.fault[lane]);
+    hn::Store(hn::IfThenElseZero(is_true, all(1)), word_tag, &lanes.first[lane]);
   }
 }
 
@@ -318,24 +321,27 @@ PlainOutcome read_cells(PlainSpelling spelling, std::span<const std::string_view
   Word others = 0;
   for (Word lane = 0; lane < plain_cell_count; ++lane)
     others |= as_word(lanes.fault[lane] != 0) << lane;
-  others &= ~Word{0} >> (plain_cell_count - cells.size());
+  others &= bits_of(cells);
   return {.others = others | local, .local = local & ~others};
 }
 
+/// A view is an address and a size, in either order, and neither can be taken for the other.
 Word find_blanks(std::span<const std::string_view> cells, bool is_empty_blank) {
-  const Word absent = std::bit_cast<std::uintptr_t>(absent_cell.data());
-  const Word sizes_from = as_word(is_empty_blank);
-  Word blanks = 0;
-  const auto add = [&](Word lane) HWY_ATTR {
-    const Word address = std::bit_cast<std::uintptr_t>(cells[lane].data());
-    blanks |= (as_word(address - absent <= 1) | as_word(cells[lane].size() < sizes_from)) << lane;
+  static_assert(sizeof(std::string_view) == 2 * sizeof(Word));
+  const auto absent = hn::Set(word_tag, std::bit_cast<std::uintptr_t>(absent_cell.data()));
+  const auto null = hn::Set(word_tag, std::bit_cast<std::uintptr_t>(null_cell.data()));
+  const auto empty = is_empty_blank ? hn::Zero(word_tag) : null;
+  const auto is_blank = [&](auto word) HWY_ATTR {
+    return hn::Or(hn::Or(hn::Eq(word, absent), hn::Eq(word, null)), hn::Eq(word, empty));
   };
-  if (cells.size() == plain_cell_count) {
-    for (Word lane = 0; lane < plain_cell_count; ++lane) add(lane);
-  } else {
-    for (Word lane = 0; lane < cells.size(); ++lane) add(lane);
+  Word blanks = 0;
+  for (std::size_t lane = 0; lane < cells.size(); lane += hn::Lanes(word_tag)) {
+    auto one = absent;
+    auto other = absent;
+    hn::LoadInterleaved2(word_tag, reinterpret_cast<const Word*>(&cells[lane]), one, other);
+    blanks |= hn::BitsFromMask(word_tag, hn::Or(is_blank(one), is_blank(other))) << lane;
   }
-  return blanks;
+  return blanks & bits_of(cells);
 }
 
 }  // namespace
@@ -349,7 +355,6 @@ HWY_EXPORT(read_cells);
 HWY_EXPORT(find_blanks);
 
 std::uint64_t find_blank_cells(std::span<const std::string_view> cells, bool is_empty_blank) {
-  static_assert(null_cell.data() == absent_cell.data() + 1);
   return HWY_DYNAMIC_DISPATCH(find_blanks)(cells, is_empty_blank);
 }
 

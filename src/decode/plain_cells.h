@@ -12,6 +12,11 @@ namespace headgate {
 /// How many cells read_plain_cells() takes at once.
 inline constexpr std::size_t plain_cell_count = 64;
 
+/// A bit for each of from one to `plain_cell_count` cells.
+[[nodiscard]] inline std::uint64_t bits_of(std::span<const std::string_view> cells) {
+  return ~std::uint64_t{0} >> (plain_cell_count - cells.size());
+}
+
 struct PlainSpelling {
   /// Neither text nor JSON.
   ColumnType type;
@@ -34,7 +39,7 @@ struct PlainOutcome {
 [[nodiscard]] PlainOutcome read_plain_cells(PlainSpelling spelling,
                                             std::span<const std::string_view> cells, void* values);
 
-/// A bit for each of up to `plain_cell_count` cells that is absent or null, or also empty.
+/// A bit for each cell that is absent or null, or also empty. The cells lie in a Buffer.
 [[nodiscard]] std::uint64_t find_blank_cells(std::span<const std::string_view> cells,
                                              bool is_empty_blank);
 

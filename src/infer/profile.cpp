@@ -8,6 +8,7 @@
 
 #include "decode/cell_reader.h"
 #include "value/digits.h"
+#include "value/json_kinds.h"
 #include "value/numbers.h"
 #include "value/text.h"
 
@@ -16,11 +17,6 @@ namespace {
 
 constexpr std::uint64_t bit(std::size_t position) {
   return std::uint64_t{1} << position;
-}
-
-JsonKind kind_for(ColumnType type) {
-  if (type == ColumnType::number) return JsonKind::number;
-  return type == ColumnType::boolean ? JsonKind::boolean : JsonKind::string;
 }
 
 /// Whether it is a code, such as `00501`, `+4712345678` or `12E3`, of which a number would lose a
@@ -161,7 +157,8 @@ void Profiler::try_readings(Profile& profile, std::string_view text,
     const int position = std::countr_zero(left);
     const auto& [column, implied_by] = readings_[position];
     const bool is_number = column.type == ColumnType::number;
-    if ((kind && kind != kind_for(column.type)) || (is_number && !kind && is_code(text))) continue;
+    if ((kind && kind != json_kind_of(column.type)) || (is_number && !kind && is_code(text)))
+      continue;
     // A plain number with no point is the same whatever the marks.
     const bool is_implied =
         (taken & implied_by) != 0 || (is_number && (taken & bit(0)) != 0 && !text.contains('.'));

@@ -7,7 +7,7 @@
 namespace headgate {
 
 /// The value of the four hexadecimal digits at `at`; negative if they are anything else.
-[[nodiscard]] inline std::int32_t value_of_four_hex_digits(const char* at) {
+[[nodiscard]] [[gnu::always_inline]] inline std::int32_t value_of_four_hex_digits(const char* at) {
   static constexpr auto values = [] {
     std::array<std::int8_t, 256> table{};
     table.fill(-1);

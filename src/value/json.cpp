@@ -12,18 +12,27 @@
 namespace headgate {
 namespace {
 
-/// Takes the four digits of a `\u` escape.
-utf8proc_int32_t take_code_unit(std::string_view& text) {
-  const std::int32_t unit = value_of_four_hex_digits(text.begin());
-  text.remove_prefix(4);
-  return unit;
-}
-
-utf8proc_int32_t take_code_point(std::string_view& text) {
-  const utf8proc_int32_t high = take_code_unit(text);
-  if (high < 0xD800 || high > 0xDBFF || !text.starts_with("\\u")) return high;
-  text.remove_prefix(2);
-  return 0x10000 + ((high & 0x3FF) << 10) + (take_code_unit(text) & 0x3FF);
+/// Writes the character of the `\u` escape at `at`, which may be the first of a pair, and moves
+/// both on. A text that is not in Latin letters is often nothing else, so the usual sizes need no
+/// call.
+[[gnu::always_inline]] inline void take_unicode_escape(const char*& at, const char* end,
+                                                       char*& out) {
+  std::int32_t code = value_of_four_hex_digits(at + 2);
+  at += 6;
+  if (code >= 0x80 && code < 0x800) {
+    *out++ = static_cast<char>(0xC0 | (code >> 6));
+    *out++ = static_cast<char>(0x80 | (code & 0x3F));
+  } else if (code >= 0x800 && code < 0xD800) {
+    *out++ = static_cast<char>(0xE0 | (code >> 12));
+    *out++ = static_cast<char>(0x80 | ((code >> 6) & 0x3F));
+    *out++ = static_cast<char>(0x80 | (code & 0x3F));
+  } else {
+    if (code >= 0xD800 && code < 0xDC00 && std::string_view(at, end).starts_with("\\u")) {
+      code = 0x10000 + ((code & 0x3FF) << 10) + (value_of_four_hex_digits(at + 2) & 0x3FF);
+      at += 6;
+    }
+    out += utf8proc_encode_char(code, reinterpret_cast<utf8proc_uint8_t*>(out));
+  }
 }
 
 constexpr std::string_view escape_letters = "\"\\bfnrt/";
@@ -92,19 +101,23 @@ bool json_equal(const JsonNode& left, const JsonNode& right) {
 
 std::size_t unescape_json(std::string_view inside, char* out) {
   char* next = out;
-  while (true) {
-    const std::size_t plain = inside.starts_with('\\') ? 0 : inside.copy(next, inside.find('\\'));
-    next += plain;
-    if (plain == inside.size()) return next - out;
-    const char letter = inside[plain + 1];
-    inside.remove_prefix(plain + 2);
-    if (letter == 'u') {
-      next +=
-          utf8proc_encode_char(take_code_point(inside), reinterpret_cast<utf8proc_uint8_t*>(next));
+  const char* const end = inside.end();
+  for (const char* at = inside.begin(); at != end;) {
+    if (*at == '\\' && at[1] == 'u') {
+      take_unicode_escape(at, end, next);
+    } else if (*at == '\\') {
+      *next++ = escaped_characters[escape_letters.find(at[1])];
+      at += 2;
+    } else if (at + 1 == end || at[1] == '\\') {
+      *next++ = *at++;  // Such as the space between two escaped words.
     } else {
-      *next++ = escaped_characters[escape_letters.find(letter)];
+      const std::string_view rest(at, end);
+      const std::size_t plain = rest.copy(next, rest.find('\\'));
+      next += plain;
+      at += plain;
     }
   }
+  return next - out;
 }
 
 void append_json_string(std::string& out, std::string_view text) {

@@ -12,7 +12,7 @@ namespace headgate {
 namespace {
 
 /// The value of the `\uXXXX` at `at`; negative if there is none.
-std::int32_t code_unit_at(const char* at) {
+[[gnu::always_inline]] inline std::int32_t code_unit_at(const char* at) {
   return at[0] == '\\' && at[1] == 'u' ? value_of_four_hex_digits(at + 2) : -1;
 }
 
@@ -210,7 +210,7 @@ bool JsonScanner::scan_whole(std::string_view text, int depth, std::size_t famil
 
 /// From a string's first backslash or control character to its closing quote.
 const char* JsonScanner::skip_escapes(const char* at) {
-  for (; *at != '"'; at = *at == '\\' ? at : find_string_stop(at)) {
+  for (; *at != '"'; at = find_string_stop(at)) {
     if (*at != '\\') return stop(JsonFault::open_string, at).at;
     const char letter = at[1];
     if (letter == '"' || letter == 'n' || letter == '\\' || letter == '/' || letter == 't' ||
@@ -218,14 +218,16 @@ const char* JsonScanner::skip_escapes(const char* at) {
       at += 2;
       continue;
     }
-    const std::int32_t unit = code_unit_at(at);
+    std::int32_t unit = code_unit_at(at);
     if (unit < 0) return stop(JsonFault::bad_escape, at).at;
-    if (unit >> 10 == 0xD800 >> 10 && code_unit_at(at + 6) >> 10 == 0xDC00 >> 10) {
-      at += 6;
-    } else if ((unit & 0xF800) == 0xD800) {
-      note(JsonFault::lone_surrogate, at);
+    for (; unit >= 0; unit = code_unit_at(at)) {
+      if ((unit & 0xF800) == 0xD800) [[unlikely]] {
+        const bool is_pair = unit < 0xDC00 && code_unit_at(at + 6) >> 10 == 0xDC00 >> 10;
+        if (!is_pair) note(JsonFault::lone_surrogate, at);
+        if (is_pair) at += 6;
+      }
+      at += at[6] == ' ' ? 7 : 6;
     }
-    at += 6;
   }
   return at;
 }

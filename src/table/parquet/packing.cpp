@@ -139,9 +139,16 @@ void append_levels(std::span<const std::uint8_t> present, std::size_t present_co
                    Buffer<char>& out) {
   const std::size_t length_at = out.size();
   out.extend(sizeof(std::uint32_t));
-  if (present_count == 0 || present_count == present.size()) {
-    append_varint(present.size() << 1, out);
-    out.push_back(present_count == 0 ? 0 : 1);
+  // Each row that differs from most makes at most two runs, of about two bytes each.
+  constexpr std::size_t bits_per_rare_row = 32;
+  if (std::min(present_count, present.size() - present_count) * bits_per_rare_row <=
+      present.size()) {
+    for (std::string_view rest = bytes_of(present.data(), present.size()); !rest.empty();) {
+      const std::size_t run = std::min(rest.find(static_cast<char>(rest.front() ^ 1)), rest.size());
+      append_varint(run << 1, out);
+      out.push_back(rest.front());
+      rest.remove_prefix(run);
+    }
   } else {
     append_packed_runs(present, out, [&](auto run) { append_bits(run, out); });
   }
