@@ -70,9 +70,9 @@ def update_all(bench: Bench) -> None:
         bench.score.faster(case, min(ours), peers.KEYED, theirs, at_least=3)
 
 
-def load_in_turns(bench: Bench, files: tuple[Input, Input]) -> list[list[Run]]:
+def load_in_turns(bench: Bench, *files: Input) -> list[list[Run]]:
     """Each file's runs, into empty tables."""
-    runs: list[list[Run]] = [[], []]
+    runs: list[list[Run]] = [[] for _ in files]
     for file in files:
         bench.ready(file)
     for _ in range(bench.repeats):
@@ -84,22 +84,20 @@ def load_in_turns(bench: Bench, files: tuple[Input, Input]) -> list[list[Run]]:
 
 def large_file(bench: Bench) -> None:
     files = (bench.input("users_csv", SMALL_ROWS), bench.input("users_csv", LARGE_ROWS))
-    tenth, whole = load_in_turns(bench, files)
+    tenth, whole = load_in_turns(bench, *files)
     case = f"a keyed file of {files[1].path.stat().st_size / 1e6:,.0f} MB"
     bench.score.costs(case, min(whole).seconds, "a tenth of it", min(tenth).seconds, at_most=11)
     bench.score.at_most(case, max(run.peak_bytes for run in whole) / 1e6, 1000, "MB of memory")
 
 
 def growth(bench: Bench) -> None:
-    """Starting would hide the growth, so it is taken off both."""
+    """What any load costs would hide the growth, so the time of ten rows is taken off both."""
     for name, shape in SHAPES.items():
         large = shape.large(bench)
-        files = (replace(large, table_rows=inputs.scaled(large.rows, 0.1)), large)
-        runs = load_in_turns(bench, files)
-        start = start_seconds(bench)
-        tenth, whole = (min(its_runs).seconds - start for its_runs in runs)
-        case = f"{name}, beyond starting"
-        bench.score.costs(case, whole, "a tenth of it", tenth, 1.1 * large.rows / files[0].rows)
+        tiny, part = (replace(large, table_rows=n) for n in (10, inputs.scaled(large.rows, 0.1)))
+        fixed, tenth, whole = (min(runs).seconds for runs in load_in_turns(bench, tiny, part, large))
+        case, limit = f"{name}, beyond ten rows", 1.1 * large.rows / part.rows
+        bench.score.costs(case, whole - fixed, "a tenth of it", tenth - fixed, at_most=limit)
 
 
 def pieces_of(table: Input, rows: int) -> Iterator[bytes]:

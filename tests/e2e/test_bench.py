@@ -14,12 +14,12 @@ def bench(folder, *options, binary=BINARY):
 
 def test_every_loading_suite_and_variant_runs(tmp_path):
     # The other suites need servers and peers that only `bench/run` installs.
-    suites = "--suites=load,upserts,update-all,large-file,small-loads"
+    suites = "--suites=load,upserts,update-all,large-file,small-loads,arrangements,repairs"
     run = bench(tmp_path, suites, "--variants=all", "--workloads=users_csv,events_json")
     assert run.returncode == 0, run.stderr
-    assert run.stdout.count("\n### ") == 6
-    assert "| users_csv | quoted |" in run.stdout
-    assert "| events_json | varying |" in run.stdout
+    assert "| repairs | compact, 5,000 rows |" in run.stdout
+    assert "| load | users_csv, quoted |" in run.stdout
+    assert "| load | events_json, varying |" in run.stdout
 
 
 def test_a_wrong_count_stops_the_run(tmp_path):
