@@ -1,7 +1,5 @@
 #include "table/file_reader.h"
 
-#include <numeric>
-
 #include "table/parquet/parquet_reader.h"
 
 namespace headgate {
@@ -23,15 +21,16 @@ Status read_rows(const Home& home, const Table& table, const FileRecord& file,
     return chosen.count_in_range(begin, end) > 0;
   };
 
-  std::vector<Position> positions;
   scan.sink = [&](Batch& rows, Position first) {
-    positions.resize(rows.size());
-    std::ranges::iota(positions, 0);
-    if (chosen.count_in_range(first, first + rows.size()) < rows.size()) {
-      std::erase_if(positions, [&](Position row) { return !chosen.contains(first + row); });
-      rows.keep(positions);
+    PositionSet here;
+    here.add_range(first, first + rows.size());
+    here &= chosen;
+    const std::vector<Position> positions = here.to_vector();
+    if (positions.size() < rows.size()) {
+      std::vector<std::uint32_t> kept = positions;
+      for (std::uint32_t& row : kept) row -= first;
+      rows.keep(kept);
     }
-    for (Position& position : positions) position += first;
     return sink(rows, positions);
   };
 
