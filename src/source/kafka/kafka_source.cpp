@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <ranges>
 
 #include "source/kafka/topic_reader.h"
 #include "value/text.h"
@@ -17,10 +17,11 @@ Result<std::map<Partition, MessageRange>> read_first(KafkaClient& client, const 
                                                      const Table& table, std::size_t wanted) {
   const Extents extents = HG_TRY(Extents::fetch(client, HG_TRY(client.describe({})), {}));
   std::map<Partition, MessageRange> ranges;
-  for (const auto& [partition, first] : extents.first) {
+  for (const Partition partition : extents.first | std::views::keys) {
+    const std::int64_t first = extents.first.at(partition);
     if (wanted == 0 || first >= extents.end.at(partition)) continue;
     HG_TRY(client.start(partition, first));
-    MessageRange& range = ranges.try_emplace(partition, keys, table).first->second;
+    MessageRange range(keys, table);
     bool is_at_end = false;
     const auto take = [&](const KafkaMessage& message) {
       if (message.partition != partition) return true;
@@ -30,6 +31,7 @@ Result<std::map<Partition, MessageRange>> read_first(KafkaClient& client, const 
     };
     while (wanted > 0 && !is_at_end && HG_TRY(client.poll(sample_silence_max, take)) > 0) {
     }
+    ranges.emplace(partition, std::move(range));
   }
   return ranges;
 }

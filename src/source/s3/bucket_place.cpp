@@ -37,8 +37,8 @@ PlacedFile file_of(const S3Object& object) {
 
 class BucketPlace final : public Place {
  public:
-  BucketPlace(const Bucket& bucket, const S3Url& url)
-      : bucket_(bucket), root_(without_end_slashes(url.key)) {}
+  BucketPlace(Bucket bucket, const S3Url& url)
+      : bucket_(std::move(bucket)), root_(without_end_slashes(url.key)) {}
 
   [[nodiscard]] const std::string& root() const override { return root_; }
 
