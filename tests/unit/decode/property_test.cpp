@@ -230,8 +230,9 @@ void check_column(std::string_view schema,
 }
 
 TEST(Property, ShortCutsReadDecimalsOfEveryWidth) {
-  for (const auto& [precision, scale] :
-       {std::pair{4, 4}, {5, 0}, {18, 8}, {27, 9}, {38, 18}, {38, 37}}) {
+  for (const auto& shape : {std::pair{4, 4}, {5, 0}, {18, 8}, {27, 9}, {38, 18}, {38, 37}}) {
+    const int precision = shape.first;
+    const int scale = shape.second;
     check_column(
         fmt::format(R"("type": "number", "format": "decimal", "precision": {}, "scale": {})",
                     precision, scale),
