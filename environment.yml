@@ -10,6 +10,7 @@ dependencies:
   - mold=2
   - libarrow=25
   - libparquet=25
+  - libthrift
   - libduckdb=1.5
   - libsqlite=3
   - libhwy=1
