@@ -95,7 +95,9 @@ def growth(bench: Bench) -> None:
     for name, shape in SHAPES.items():
         large = shape.large(bench)
         tiny, part = (replace(large, table_rows=n) for n in (10, inputs.scaled(large.rows, 0.1)))
-        fixed, tenth, whole = (min(runs).seconds for runs in load_in_turns(bench, tiny, part, large))
+        fixed, tenth, whole = (
+            min(runs).seconds for runs in load_in_turns(bench, tiny, part, large)
+        )
         case, limit = f"{name}, beyond ten rows", 1.1 * large.rows / part.rows
         bench.score.costs(case, whole - fixed, "a tenth of it", tenth - fixed, at_most=limit)
 

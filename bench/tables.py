@@ -151,7 +151,7 @@ class Repairs:
 
     def change_rows(self, create: str) -> None:
         file, rows = self.file, self.file.rows
-        deletes = self.folder / "deletes.csv"
+        deletes = self.folder / "deletes_20250601T000000Z.csv"
         deletes.write_text("user_id,gone\n" + "".join(f"{k},true\n" for k in range(0, rows, 10)))
         delete = f"DELETE FROM t WHERE user_id IN (SELECT user_id FROM {quoted(deletes)})"
         self.step("delete a tenth", "load", TABLE, deletes, like=delete, loaded=rows // 10)
@@ -179,7 +179,7 @@ class Repairs:
         # A DELETE would leave the row's bytes in DuckDB's file, so the like is to rewrite Parquet.
         stored = f"FROM {quoted(exported / 't.parquet')}"
         erase = self.in_parquet("erased", f"{stored} WHERE user_id <> 1")
-        self.step("erase", "erase", TABLE, "--key", "1", like=erase, rows=2)
+        self.step("erase", "erase", TABLE, "--key", "1", like=erase, rows=1)
         compact = self.in_parquet("compacted", f"{stored} WHERE user_id % 10 > 0")
         self.step("compact", "compact", like=compact)
         self.bench.expect_rows(self.home, rows - 1)

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "catalog/deletes.h"
+#include "catalog/ledger.h"
 #include "catalog/standing.h"
 #include "load/verdict.h"
 #include "load/wording.h"
 #include "table/index.h"
-#include "catalog/ledger.h"
 
 namespace headgate {
 namespace {

@@ -10,6 +10,7 @@
 #include "catalog/child_tables.h"
 #include "catalog/commits.h"
 #include "catalog/deletes.h"
+#include "catalog/ledger.h"
 #include "catalog/pins.h"
 #include "catalog/standing.h"
 #include "load/attempts.h"
@@ -21,7 +22,6 @@
 #include "table/index.h"
 #include "table/rewrite.h"
 #include "value/times.h"
-#include "catalog/ledger.h"
 
 namespace headgate {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "catalog/commits.h"
 #include "catalog/deletes.h"
+#include "catalog/files.h"
 #include "catalog/snapshot.h"
 #include "table/index.h"
-#include "catalog/files.h"
 
 namespace headgate {
 namespace {
