@@ -39,8 +39,9 @@ set_source_files_properties(table/keys/index_writer.cpp table/keys/key_encoder.c
 headgate_folder(query USES decode table
   LIBRARIES system::utf8proc ${CMAKE_DL_LIBS})
 headgate_module(query arrow_writer Arrow::arrow_shared)
-# See query/memory_budget.cpp and query/duckdb_api.cpp.
-target_link_options(headgate_query INTERFACE "LINKER:--export-dynamic-symbol=_ZN6duckdb*")
+# See memory_budget.cpp, duckdb_api.cpp and live_rows.cpp in query/.
+target_link_options(headgate_query INTERFACE
+  "LINKER:--export-dynamic-symbol=_ZN6duckdb*" "LINKER:--export-dynamic-symbol=_ZNK6duckdb*")
 headgate_folder(load USES query LIBRARIES nlohmann_json::nlohmann_json)
 headgate_folder(work USES load LIBRARIES absl::strings absl::time)
 headgate_folder(source USES work LIBRARIES system::curl system::rdkafka system::ssh)

@@ -41,7 +41,6 @@ std::vector<std::pair<const char*, std::string>> settings_for(const DuckDbOption
   if (!options.is_confined) return settings;
   settings.insert(settings.end(),
                   {{"external_threads", std::to_string(options.threads)},
-
                    {"max_temp_directory_size", fmt::format("{}B", sql_limits().spill_bytes)},
                    {"allow_persistent_secrets", "false"},
                    {"enable_external_file_cache", "false"}});

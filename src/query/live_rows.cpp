@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <span>
+#include <string_view>
 
 #include "query/scalar_function.h"
 #include "table/vectorized.h"
@@ -57,7 +59,40 @@ void test_rows(std::span<const DeletedBits> deleted, const std::uint64_t* files,
   }
 }
 
+/// The start of a duckdb::BoundFunctionExpression.
+struct BoundCall {
+  std::array<std::byte, 88> expression;
+  const void* const* function_vtable;
+  std::string function_name;
+};
+
+/// Those that refuse some values, though DuckDB says that they never fail.
+bool fails_unmarked(const BoundCall& call) {
+  constexpr auto starts = std::to_array<std::string_view>(
+      {"json_", "->>", "from_json", "to_timestamp", "make_timestamp_", "epoch_ms", "hamming",
+       "mismatches", "jaccard", "parse_formatted_bytes"});
+  // An object points past the first two words of its class's table.
+  static const auto* const vtable =
+      static_cast<const void* const*>(duck::find_symbol("_ZTVN6duckdb14ScalarFunctionE")) + 2;
+  if (call.function_vtable != vtable) return false;
+  const std::string_view name = call.function_name;
+  return name != "json_valid" &&
+         std::ranges::any_of(starts, [&](auto start) { return name.starts_with(start); });
+}
+
 }  // namespace
+
+// DuckDB applies a function that cannot fail as early as it likes: before the test for live rows,
+// or to a whole dictionary, with the values of deleted rows. So the program exports its own
+// BoundFunctionExpression::CanThrow, which the library finds first.
+#define HG_CAN_THROW "_ZNK6duckdb23BoundFunctionExpression8CanThrowEv"
+
+bool call_can_throw(const void* call) asm(HG_CAN_THROW);
+
+bool call_can_throw(const void* call) {
+  static auto* const can_throw = duck::original<decltype(call_can_throw)>(HG_CAN_THROW);
+  return fails_unmarked(*static_cast<const BoundCall*>(call)) || can_throw(call);
+}
 
 void LiveRows::test(duck::Info* info, duck::Chunk* arguments, duck::Vector* result) {
   const std::size_t count = duck::data_chunk_get_size(arguments);

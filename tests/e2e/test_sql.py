@@ -105,6 +105,24 @@ def test_a_deleted_row_cannot_fail_a_query(hg):
     assert hg.value("SELECT count(*) FROM t WHERE v::INT > 0") == 4
 
 
+def test_a_deleted_row_cannot_fail_a_function_that_duckdb_takes_for_safe(hg):
+    rows = {key: '{"a": 1}' for key in range(5000)}
+    send(hg, "a.json", rows | {7: "not JSON!"})
+    send(hg, "b.json", {7: rows[7]})
+    conditions = (
+        "json_type(v) = 'OBJECT'",
+        "v->>'a' = '1'",
+        "(v->'a') IS NOT NULL",
+        "from_json(v, '{\"a\": \"INT\"}').a = 1",
+        "hamming(v, '12345678') > 0",
+        "year(to_timestamp(pow(1e30, length(v) - 8))) = 1970",
+    )
+    for query in ("SELECT count(*) AS n FROM t WHERE {}", "SELECT count_if({})::INT AS n FROM t"):
+        assert hg.sql(";".join(map(query.format, conditions))) == [{"n": 5000}] * len(conditions)
+    plan = hg.run("sql", "EXPLAIN SELECT v FROM t WHERE v->>'a' = '1' AND id = 5").stdout
+    assert "Filters: field_" in plan
+
+
 def test_the_test_for_live_rows_takes_any_numbers(hg, t):
     send(hg, "b.json", {1: "b"})
     call = "headgate_is_live({}, (range % 7)::UBIGINT, range * 99999 - 5)"
