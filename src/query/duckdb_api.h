@@ -139,12 +139,20 @@ using Deleter = void (*)(void*);
   F(std::uint8_t, decimal_width, Type*) \
   F(std::uint8_t, decimal_scale, Type*) \
   F(Type*, list_type_child_type, Type*) \
+  F(Index, array_type_array_size, Type*) \
+  F(Index, struct_type_child_count, Type*) \
   F(Chunk*, create_data_chunk, Type**, Index) \
   F(void, destroy_data_chunk, Chunk**) \
   F(Index, data_chunk_get_size, Chunk*) \
+  F(Index, data_chunk_get_column_count, Chunk*) \
   F(void, data_chunk_set_size, Chunk*, Index) \
   F(Vector*, data_chunk_get_vector, Chunk*, Index) \
   F(Index, vector_size) \
+  F(Type*, vector_get_column_type, Vector*) \
+  F(Vector*, list_vector_get_child, Vector*) \
+  F(Index, list_vector_get_size, Vector*) \
+  F(Vector*, array_vector_get_child, Vector*) \
+  F(Vector*, struct_vector_get_child, Vector*, Index) \
   F(void*, vector_get_data, Vector*) \
   F(std::uint64_t*, vector_get_validity, Vector*) \
   F(void, vector_ensure_validity_writable, Vector*) \

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "query/chunks.h"
+#include "query/long_intervals.h"
 #include "value/numbers.h"
 
 namespace headgate {
@@ -140,6 +141,7 @@ Result<duck::OwnedChunk> DuckStatement::fetch() {
 Result<bool> DuckStatement::fetch(ArrowStyle style, ArrowArray& batch) {
   const duck::OwnedChunk chunk = HG_TRY(fetch());
   if (!chunk) return false;
+  HG_TRY(carry_long_intervals(chunk.get()));
   const OwnedFault fault(duck::data_chunk_to_arrow(db_.arrow_options(style == ArrowStyle::exact),
                                                    chunk.get(), &batch));
   if (fault) return db_.failure(duck::error_data_message(fault.get()));
