@@ -31,7 +31,7 @@ Result<std::map<TableName, Expectation>> read_expectations(Catalog& catalog) {
 }
 
 DefinitionKind expectation_kind() {
-  return {.name = "expectation"};
+  return {.name = "alerting"};
 }
 
 }  // namespace headgate

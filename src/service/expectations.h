@@ -19,7 +19,7 @@ struct Expectation {
   /// The owning team's webhook; empty for none.
   std::string notify;
 
-  /// Of the kind `expectation`, named as the table is in full.
+  /// Of the kind `alerting`, named as the table is in full.
   [[nodiscard]] Definition to_definition(std::string origin) const;
   [[nodiscard]] static Result<Expectation> read(const Definition& definition);
 };

@@ -32,6 +32,7 @@ def test_a_plan_changes_nothing_and_applying_twice_is_harmless(hg):
     planned = hg.json("apply", path, "--dry-run")
     assert not hg.home.exists()
     assert actions(planned)["table", "local.public.orders"] == "create"
+    assert {kind for kind, _ in actions(planned)} == {"table", "alerting", "source"}
     assert hg.json("apply", path) == planned
     assert set(actions(hg.json("apply", path)).values()) == {"keep"}
 
