@@ -67,7 +67,6 @@ Status limit_sql(const Invocation& call) {
   return {};
 }
 
-/// Null unless it is asked for.
 Result<std::unique_ptr<ListeningSocket>> listen_at(const Invocation& call, const char* option) {
   return ListeningSocket::open(
       {.option = option,
@@ -76,6 +75,7 @@ Result<std::unique_ptr<ListeningSocket>> listen_at(const Invocation& call, const
        .tls_key = call.value("--tls-key")});
 }
 
+/// Null unless it is asked for.
 Result<std::unique_ptr<PgEndpoint>> open_postgres(const Invocation& call) {
   if (!call.has("--pg-listen")) return nullptr;
   auto endpoint = std::make_unique<PgEndpoint>(HG_TRY(listen_at(call, "--pg-listen")));
