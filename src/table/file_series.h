@@ -57,7 +57,6 @@ class FileSeries {
   [[nodiscard]] Status release_memory();
   /// Syncs and closes the open file, if there is one. More rows may follow.
   [[nodiscard]] Status close_file();
-  [[nodiscard]] bool has_open_file() const { return open_ != nullptr; }
   /// Hands over the closed files, in order.
   [[nodiscard]] std::vector<FileRecord> take_files();
 
