@@ -106,14 +106,14 @@ def test_a_deleted_row_cannot_fail_a_query(hg):
 
 
 def test_a_deleted_row_cannot_fail_a_function_that_duckdb_takes_for_safe(hg):
-    rows = {key: '{"a": 1}' for key in range(5000)}
+    rows = dict.fromkeys(range(5000), '{"a": 1}')
     send(hg, "a.json", rows | {7: "not JSON!"})
     send(hg, "b.json", {7: rows[7]})
     conditions = (
         "json_type(v) = 'OBJECT'",
         "v->>'a' = '1'",
         "(v->'a') IS NOT NULL",
-        "from_json(v, '{\"a\": \"INT\"}').a = 1",
+        'from_json(v, \'{"a": "INT"}\').a = 1',
         "hamming(v, '12345678') > 0",
         "year(to_timestamp(pow(1e30, length(v) - 8))) = 1970",
     )
