@@ -16,7 +16,7 @@ QUERIES = {
     "a sum": "SELECT sum(passengers)::BIGINT AS n FROM t",
     "a count": "SELECT count(*) AS n FROM t",
     "a filter": "SELECT count(*) AS n, max(tip) AS tip FROM t WHERE payment = 'cash' AND fare > 80",
-    "groups": "SELECT payment, pickup_zone, count(*) AS n, round(sum(total))::BIGINT AS total"
+    "groups": "SELECT payment, pickup_zone, count(*) AS n, round(sum(total) * 100)::BIGINT AS cents"
     " FROM t GROUP BY ALL ORDER BY ALL",
     "a top ten": "SELECT trip_id, distance FROM t ORDER BY distance DESC, trip_id LIMIT 10",
 }
