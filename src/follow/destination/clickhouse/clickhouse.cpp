@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <cstdlib>
+#include <map>
 #include <ranges>
 
 #include "follow/destination/clickhouse/client.h"
@@ -89,9 +90,10 @@ class ClickHouseWarehouse final : public Warehouse {
   void set_stop(std::stop_token stop) override { client_.set_stop(std::move(stop)); }
 
   Result<FoundTable> inspect(const Target& target) override {
-    const std::string uuid = HG_TRY(uuid_of(target, target.back()));
+    auto uuids = HG_TRY(uuids_of(target, {target.back(), std::string(progress_name)}));
+    const std::string& uuid = uuids[target.back()];
     FoundTable found{.exists = !uuid.empty()};
-    if (!found.exists || HG_TRY(uuid_of(target, progress_name)).empty()) return found;
+    if (!found.exists || !uuids.contains(std::string(progress_name))) return found;
     for (const auto& row : HG_TRY(client_.query(fmt::format(
              "SELECT mark, toString(unfinished), generation FROM {} FINAL WHERE uuid = {}",
              beside(target, progress_name), literal(uuid))))) {
@@ -108,15 +110,16 @@ class ClickHouseWarehouse final : public Warehouse {
   }
 
   Status tidy(const Target& target) override {
-    const std::string in_use = build_name(target, HG_TRY(inspect(target)).generation);
     // A table's name has no character that a pattern gives a meaning.
     const std::string pattern =
         build_name(target, fmt::format("[0-9a-f]{{{}}}", 2 * generation_bytes));
-    for (const auto& row : HG_TRY(client_.query(fmt::format(
-             "SELECT name FROM system.tables WHERE database = {} AND match(name, {}) AND name != "
-             "{}",
-             literal(target.front()), literal("^" + pattern + "(_swap)?$"), literal(in_use))))) {
-      if (row.empty()) continue;
+    const auto builds = HG_TRY(client_.query(
+        fmt::format("SELECT name FROM system.tables WHERE database = {} AND match(name, {})",
+                    literal(target.front()), literal("^" + pattern + "(_swap)?$"))));
+    if (builds.empty()) return {};
+    const std::string in_use = build_name(target, HG_TRY(inspect(target)).generation);
+    for (const auto& row : builds) {
+      if (row.empty() || row[0] == in_use) continue;
       HG_TRY(client_.run(fmt::format("DROP TABLE IF EXISTS {} SYNC", beside(target, row[0]))));
     }
     return {};
@@ -197,7 +200,8 @@ class ClickHouseWarehouse final : public Warehouse {
     return write_parquet_files(
         delivery, stored.columns, extra, [&](std::string_view file, std::size_t number) {
           return client_.insert(beside(delivery.target, table), file,
-                                fmt::format("{}-{}-{}", generation, delivery.commit, number));
+                                fmt::format("{}-{}-{}", generation, delivery.commit, number),
+                                delivery.removed_rows > 0);
         });
   }
 
@@ -226,12 +230,22 @@ class ClickHouseWarehouse final : public Warehouse {
         beside(target, progress_name)));
   }
 
-  /// Of a table in the target's database; empty if there is none.
-  Result<std::string> uuid_of(const Target& target, std::string_view name) {
-    const auto rows = HG_TRY(client_.query(
-        fmt::format("SELECT toString(uuid) FROM system.tables WHERE database = {} AND name = {}",
-                    literal(target.front()), literal(name))));
-    return rows.empty() || rows.front().empty() ? "" : rows.front().front();
+  /// By name, of those that the target's database has.
+  Result<std::map<std::string, std::string>> uuids_of(const Target& target,
+                                                      const std::vector<std::string>& names) {
+    std::map<std::string, std::string> uuids;
+    for (const auto& row : HG_TRY(client_.query(fmt::format(
+             "SELECT name, toString(uuid) FROM system.tables WHERE database = {} AND name IN ({})",
+             literal(target.front()), fmt::join(names | std::views::transform(literal), ", "))))) {
+      if (row.size() == 2) uuids[row[0]] = row[1];
+    }
+    return uuids;
+  }
+
+  /// Empty if there is no such table.
+  Result<std::string> uuid_of(const Target& target, const std::string& name) {
+    auto uuids = HG_TRY(uuids_of(target, {name}));
+    return uuids[name];
   }
 
   ClickHouseClient client_;

@@ -125,13 +125,14 @@ Result<std::vector<std::vector<std::string>>> ClickHouseClient::query(
 }
 
 Status ClickHouseClient::insert(const std::string& table, std::string_view parquet,
-                                const std::string& token) const {
+                                const std::string& token, bool may_repeat_keys) const {
   const std::string no_limit = "1000000000000";
   return exchange(request(parquet, {{"query", "INSERT INTO " + table + " FORMAT Parquet"},
                                     {"wait_end_of_query", "1"},
                                     {"insert_deduplicate", "1"},
                                     {"insert_deduplication_token", token},
                                     {"deduplicate_blocks_in_dependent_materialized_views", "1"},
+                                    {"optimize_on_insert", may_repeat_keys ? "1" : "0"},
                                     {"max_insert_block_size", no_limit},
                                     {"min_insert_block_size_rows", no_limit},
                                     {"min_insert_block_size_bytes", no_limit},

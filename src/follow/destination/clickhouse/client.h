@@ -27,8 +27,9 @@ class ClickHouseClient {
   /// The same for a small result, in which null is the empty text.
   [[nodiscard]] Result<std::vector<std::vector<std::string>>> query(const std::string& sql) const;
   /// Inserts a file as one block, so whole or not at all, unless the table has seen the token.
+  /// If no key can repeat in the file, the server is spared its search for those that do.
   [[nodiscard]] Status insert(const std::string& table, std::string_view parquet,
-                              const std::string& token) const;
+                              const std::string& token, bool may_repeat_keys) const;
 
  private:
   [[nodiscard]] HttpRequest request(std::string_view body, NamedValues parameters) const;
