@@ -15,6 +15,7 @@
 #include "catalog/child_tables.h"
 #include "catalog/commits.h"
 #include "catalog/erasures.h"
+#include "catalog/ledger_rolls.h"
 #include "catalog/pins.h"
 #include "load/erased_keys.h"
 #include "load/given_keys.h"
@@ -240,17 +241,29 @@ class Eraser {
     return {};
   }
 
+  /// Loads that are near each other are read together, or each would unpack their roll again.
+  [[nodiscard]] Result<std::set<std::string>> paths_of(const std::set<LoadId>& loads) const {
+    const auto are_near = [](LoadId earlier, LoadId later) { return later - earlier < 256; };
+    std::set<std::string> paths;
+    const auto note_path = [&](const LoadRecord& load) {
+      if (!load.path.empty() && loads.contains(load.id)) paths.insert(printable(load.path, 1000));
+      return Status();
+    };
+    for (const auto near : loads | std::views::chunk_by(are_near)) {
+      HG_TRY(for_each_load(home_.catalog(), {.table = table_.id, .before = near.back() + 1},
+                           note_path, near.front() - 1));
+    }
+    return paths;
+  }
+
   /// History holds copies of the same records, so only present and held files count.
   [[nodiscard]] Result<EraseReport> make_report() const {
     EraseReport report{.keys = keys_.size()};
-    std::set<std::string> sent_files;
+    std::set<LoadId> loads;
     std::set<Place> suspects;
     std::uint64_t unreadable = 0;
     for (const Finding& finding : findings_) {
-      for (const LoadId load : finding.loads) {
-        const std::string path = HG_TRY(get_load(home_.catalog(), load)).path;
-        if (!path.empty()) sent_files.insert(printable(path, 1000));
-      }
+      loads.insert(finding.loads.begin(), finding.loads.end());
       suspects.insert(finding.suspects.begin(), finding.suspects.end());
       if (finding.file.removed) continue;
       unreadable += finding.unreadable;
@@ -258,6 +271,7 @@ class Eraser {
           finding.positions.size();
     }
     report.unreached.emplace_back("Backups, exports and query results that were made earlier.");
+    const std::set<std::string> sent_files = HG_TRY(paths_of(loads));
     if (!sent_files.empty()) {
       report.unreached.push_back(fmt::format("The files that were sent: {}.",
                                              listed({sent_files.begin(), sent_files.end()})));

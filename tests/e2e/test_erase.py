@@ -1,5 +1,8 @@
 """Erasing a key."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 from orders import ANY_TOTAL, alter, counts, keyed, open_rejects, places_with, plain, send, table
 from serving import until
@@ -166,4 +169,22 @@ def test_a_stream_that_is_overtaken_lands_nothing(hg, change):
     assert b"Nothing was changed" in stderr
     assert table(hg) == [("kept", 1)]
     assert places_with_secret(hg) == []
+    hg.run("verify")
+
+
+def test_the_report_names_only_its_own_among_packed_ledger_entries(hg, tmp_path):
+    folder = tmp_path / "sent"
+    folder.mkdir()
+    its_own = (0, 2, 700, 1023, 1024)
+    for number in range(1026):
+        (folder / f"{number:04}.csv").write_text(f"id\n{1 if number in its_own else 2}\n")
+    hg.load("t", str(folder), contract=plain())
+    with closing(sqlite3.connect(hg.home / "catalog.sqlite")) as catalog:
+        catalog.executescript(
+            "UPDATE loads SET arrived_at = 1, source = 'records'; UPDATE commits SET made_at = 1"
+        )
+        hg.run("compact")
+        assert catalog.execute("SELECT count(*) FROM loads").fetchone() == (2,)
+    report = hg.run("erase", "t", "--key", "id=1").stdout
+    assert [number for number in range(1026) if f"{number:04}.csv" in report] == list(its_own)
     hg.run("verify")
