@@ -6,7 +6,10 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <thread>
+#include <tuple>
 
+#include "base/module.h"
 #include "catalog/commits.h"
 #include "catalog/cursors.h"
 #include "catalog/states.h"
@@ -97,7 +100,12 @@ class DestinationJob final : public Job {
                        bool& was_reached) {
     const Home& home = turn.home;
     const auto cursor = HG_TRY(find_cursor(home.catalog(), destination_.job(), table.id));
-    if (!is_thorough && cursor >= HG_TRY(last_commit_of(home.catalog(), table.id))) return {};
+    const bool is_behind = cursor < HG_TRY(last_commit_of(home.catalog(), table.id));
+    if (!is_thorough && !is_behind) return {};
+    // The reader loads while the warehouse answers. If it cannot, reading the rows will say so.
+    std::jthread preloading;
+    if (is_behind)
+      preloading = std::jthread([] { std::ignore = open_module(Module::parquet_reader); });
     Follower follower = HG_TRY(Follower::begin(home, destination_, *warehouse_, table.id));
     const Status done = follower.catch_up(readers_, is_thorough);
     was_reached = follower.was_reached();
