@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
 #include <future>
 #include <set>
 #include <utility>
@@ -9,6 +10,7 @@
 #include "catalog/ledger_rolls.h"
 #include "decode/decode.h"
 #include "load/compacting.h"
+#include "load/verdict.h"
 #include "work/log.h"
 #include "work/runner.h"
 
@@ -19,15 +21,21 @@ namespace {
 constexpr std::size_t waiting_for_table_max = 1000;
 constexpr std::size_t waiting_max = 4000;
 constexpr std::size_t threads_max = 4096;
+/// Compaction waits for a burst of commits to end, or to reach this many. It then rewrites their
+/// rows once, where merging as they came would take them through each size of file in turn.
+constexpr std::size_t burst_commits_max = 64;
+constexpr std::chrono::milliseconds burst_gap(100);
 
 /// Frees a key that has expired, and refuses one that stands for other bytes.
 Status check_key(const Home& home, const Delivery& delivery, const LoadRecord& earlier) {
   const Arrival& arrival = delivery.arrival;
   if (earlier.arrived < home.clock().now() - idempotency_key_lifetime) {
     Transaction transaction = HG_TRY(Transaction::begin(home.catalog(), Durability::unsynced));
-    LoadRecord expired = HG_TRY(get_load(home.catalog(), earlier.id));
-    expired.path.clear();
-    HG_TRY(put_load(transaction, expired));
+    // Not by its number: if it has gone into a roll meanwhile, it would be entered twice.
+    std::optional<LoadRecord> expired = HG_TRY(last_landed(home.catalog(), identity_of(earlier)));
+    if (!expired || expired->id != earlier.id) return {};
+    expired->path.clear();
+    HG_TRY(put_load(transaction, *expired));
     return transaction.commit();
   }
   if (earlier.bytes == delivery.bytes &&
@@ -146,17 +154,28 @@ Status Intake::load_parcels(const Lane& lane, std::span<Parcel> parcels) {
 
 void Intake::compact_soon(TableId table) {
   const std::scoped_lock guard(mutex_);
-  if (!compacting_.insert_or_assign(table, true).second) return;
-  threads_.run([this, table] {
-    std::unique_lock watch(mutex_);
-    while (std::exchange(compacting_.at(table), false) && !stop_.stop_requested()) {
-      watch.unlock();
-      if (const auto home = homes_.borrow())
-        compact_if_due(**home, table, {.stop = stop_}, log_line);
-      watch.lock();
+  const auto [entry, is_new] = compacting_.try_emplace(table, 0);
+  if (++entry->second == burst_commits_max) has_many_commits_.notify_all();
+  if (is_new) threads_.run([this, table] { keep_compacted(table); });
+}
+
+void Intake::keep_compacted(TableId table) {
+  std::unique_lock guard(mutex_);
+  std::size_t& commits = compacting_.at(table);
+  const auto are_many = [&] { return commits >= burst_commits_max; };
+  while (commits > 0) {
+    const std::size_t before = commits;
+    has_many_commits_.wait_for(guard, stop_, burst_gap, are_many);
+    if (stop_.stop_requested()) break;
+    if (commits > before && !are_many()) continue;
+    commits = 0;
+    guard.unlock();
+    if (const auto home = homes_.borrow()) {
+      compact_if_due(**home, table, {.stop = stop_}, log_line);
     }
-    compacting_.erase(table);
-  });
+    guard.lock();
+  }
+  compacting_.erase(table);
 }
 
 }  // namespace headgate

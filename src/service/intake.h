@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -65,6 +66,7 @@ class Intake {
       const Home& home, std::span<const Parcel> parcels);
   [[nodiscard]] Status load_parcels(const Lane& lane, std::span<Parcel> parcels);
   void compact_soon(TableId table);
+  void keep_compacted(TableId table);
 
   HomePool& homes_;
   std::size_t workers_;
@@ -72,8 +74,9 @@ class Intake {
   std::mutex mutex_;
   /// A lane is listed for as long as a thread works it.
   std::map<Lane, std::vector<Parcel>> lanes_;
-  /// For each table that is being compacted, whether it has had a commit meanwhile.
-  std::map<TableId, bool> compacting_;
+  /// For each table that a thread is to compact, the commits since its last compaction began.
+  std::map<TableId, std::size_t> compacting_;
+  std::condition_variable_any has_many_commits_;
   Threads threads_;
 };
 

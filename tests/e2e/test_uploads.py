@@ -218,6 +218,15 @@ def test_a_correct_resend_closes_its_own_rejects_among_many(hg, serve):
     assert [reject["load"] for reject in hg.json("rejects", team.table)] == list(range(2, 21))
 
 
+def test_the_files_of_a_burst_of_records_are_merged(hg, serve):
+    server = serve()
+    team = onboard(server)
+    for number in range(80):
+        server.post(team.records, [{"id": number}])
+    until(lambda: hg.json("tables")[0]["files"] < 8)
+    assert ids(server, team) == list(range(80))
+
+
 def test_data_is_refused_while_the_disk_is_nearly_full(hg, serve):
     server = serve("--min-free", "1000TB")
     team = onboard(server)
