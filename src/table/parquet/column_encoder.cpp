@@ -19,6 +19,8 @@ constexpr std::size_t packed_bits_enough = 4;
 constexpr int values_per_range_entry = 8;
 /// DuckDB reads this many rows at once, and works on their indexes only if one page has them all.
 constexpr std::size_t vector_rows = 2048;
+/// Each page costs a reader a system call or two, and indexes are small.
+constexpr std::size_t index_page_rows = 16 * vector_rows;
 
 template <class T>
 void drop_first(Buffer<T>& items, std::size_t count) {
@@ -81,6 +83,8 @@ bool is_compressed(const Field& field) {
 ColumnEncoder::ColumnEncoder(Field field, std::size_t dictionary_bytes_max, EncoderMemory& memory)
     : field_(std::move(field)),
       memory_(&memory),
+      // Held rows take a small share of the memory that the dictionary may.
+      held_rows_max_(std::min(index_page_rows, dictionary_bytes_max / 16)),
       numbers_(dictionary_bytes_max),
       texts_(dictionary_bytes_max) {}
 
@@ -122,7 +126,7 @@ void ColumnEncoder::add_page(const ColumnValues& column, std::size_t first, std:
   if (encoding == PageEncoding::dictionary) {
     held_present_.append(present);
     held_indexes_.append({memory_->dictionary.indexes.data(), kept});
-    store_held(chunk_rows_ % vector_rows);
+    if (held_present_.size() >= held_rows_max_) store_held(chunk_rows_ % vector_rows);
     return;
   }
   store_held(0);
@@ -131,6 +135,10 @@ void ColumnEncoder::add_page(const ColumnValues& column, std::size_t first, std:
     page.value_bytes = (page.bytes.size() - page.values_offset) / kept;
   }
   chunk_.pages.push_back(store(page, count, encoding));
+}
+
+std::size_t ColumnEncoder::held_bytes() const {
+  return held_indexes_.size() * std::bit_width(numbers_.size() + texts_.size()) / 8;
 }
 
 void ColumnEncoder::store_held(std::size_t rows_left) {

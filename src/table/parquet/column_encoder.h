@@ -66,6 +66,8 @@ class ColumnEncoder {
   void add_page(const ColumnValues& column, std::size_t first, std::size_t count);
   [[nodiscard]] EncodedChunk finish_chunk();
 
+  /// About what the rows that are in no page yet will take in one.
+  [[nodiscard]] std::size_t held_bytes() const;
   [[nodiscard]] std::size_t dictionary_bytes() const {
     return numbers_.memory_bytes() + texts_.memory_bytes();
   }
@@ -94,6 +96,7 @@ class ColumnEncoder {
   /// The chunk's last rows, which are in the dictionary but not yet in a page.
   Buffer<std::uint8_t> held_present_;
   Buffer<std::uint16_t> held_indexes_;
+  std::size_t held_rows_max_;
   Dictionary<std::int64_t> numbers_;
   Dictionary<std::string_view> texts_;
   /// This chunk included.

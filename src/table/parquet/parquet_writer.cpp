@@ -44,22 +44,28 @@ Status ParquetWriter::write(const Batch& rows, std::size_t first, std::size_t co
       encoders_.emplace_back(field, dictionary_bytes_max(fields_->size()), memory_);
     }
   }
-  const std::size_t bytes_before = memory_.pages.size();
+  const auto bytes_before = static_cast<double>(group_bytes());
   for (std::size_t index = 0; index < encoders_.size(); ++index) {
     encoders_[index].add_page(rows.columns[index], first, count);
   }
   const double row_bytes =
-      static_cast<double>(memory_.pages.size() - bytes_before) / static_cast<double>(count);
+      (static_cast<double>(group_bytes()) - bytes_before) / static_cast<double>(count);
   memory_.allowance.row_bytes = allowed_share * std::max(0.0, row_bytes - memory_.allowance.taken);
   group_rows_ += count;
   return is_row_group_full() ? end_row_group() : Status();
+}
+
+std::size_t ParquetWriter::group_bytes() const {
+  std::size_t bytes = memory_.pages.size();
+  for (const ColumnEncoder& encoder : encoders_) bytes += encoder.held_bytes();
+  return bytes;
 }
 
 bool ParquetWriter::is_row_group_full() const {
   std::size_t dictionary_bytes = 0;
   for (const ColumnEncoder& encoder : encoders_) dictionary_bytes += encoder.dictionary_bytes();
   return group_rows_ >= group_rows_max || dictionary_bytes >= group_dictionary_bytes_max ||
-         memory_.pages.size() >= group_bytes_max(encoders_.size()) ||
+         group_bytes() >= group_bytes_max(encoders_.size()) ||
          memory_.uncompressed_bytes >= group_uncompressed_bytes_max;
 }
 

@@ -35,6 +35,7 @@ class ParquetWriter {
   [[nodiscard]] std::vector<ColumnBounds> bounds() const;
 
  private:
+  [[nodiscard]] std::size_t group_bytes() const;
   [[nodiscard]] bool is_row_group_full() const;
   [[nodiscard]] Status end_row_group();
 
