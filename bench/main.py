@@ -59,7 +59,8 @@ OTHER_SUITES = {
     "cqube": cqube.report,
     "iceberg": iceberg.report,
 }
-SUITES = ["load", "interfaces", *OTHER_SUITES]
+# `interfaces` is last since it holds inputs in memory, which would count towards later peaks.
+SUITES = ["load", *OTHER_SUITES, "interfaces"]
 # The soak takes a quarter of an hour by itself, and has no peer.
 DEFAULT_SUITES = ",".join(suite for suite in SUITES if suite != "soak")
 
