@@ -87,17 +87,18 @@ void describe_statistics(const Field& field, const EncodedChunk& chunk, ThriftWr
 /// The encodings, and the number of pages in each, by which readers know that a dictionary has all
 /// of a chunk's values.
 void describe_encodings(const EncodedChunk& chunk, ThriftWriter& out) {
+  // By the page's type and its encoding.
   std::map<std::pair<int, int>, int> counts;
   if (chunk.dictionary) counts[{dictionary_page, plain_encoding}] = 1;
   for (const EncodedPage& page : chunk.pages) ++counts[{data_page, code_of(page.encoding)}];
   std::set encodings = {run_length_encoding};
   out.list(13, structure, counts.size());
-  for (const auto& [kind, count] : counts) {
-    encodings.insert(kind.second);
+  for (const auto& counted : counts) {
+    encodings.insert(counted.first.second);
     out.structure([&] {
-      out.int32(1, kind.first);
-      out.int32(2, kind.second);
-      out.int32(3, count);
+      out.int32(1, counted.first.first);
+      out.int32(2, counted.first.second);
+      out.int32(3, counted.second);
     });
   }
   out.list(2, int32, encodings.size());

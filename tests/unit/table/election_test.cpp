@@ -63,6 +63,7 @@ TEST(Election, KeepsKeysWithEqualHashesApart) {
 
 TEST(Election, KeepsCrowdsWithEqualHashesApart) {
   std::vector<Row> rows;
+  rows.reserve(6000);
   for (std::int64_t row = 0; row < 6000; ++row)
     rows.push_back({row < 2500 ? twin : other_twin, row});
   std::vector<Position> losers(5999);
