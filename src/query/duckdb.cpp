@@ -188,10 +188,8 @@ Result<std::unique_ptr<DuckStatement>> DuckDb::prepare(const std::string& sql) {
   }
 }
 
-Status DuckDb::execute(const std::string& sql, std::optional<std::string_view> blob) {
-  const auto statement = HG_TRY(prepare(sql));
-  if (blob) statement->bind_blob(*blob);
-  return statement->run();
+Status DuckDb::execute(const std::string& sql) {
+  return HG_TRY(prepare(sql))->run();
 }
 
 Result<std::string> DuckDb::parse_tree(std::string_view sql) {

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -39,8 +38,8 @@ class DuckDb {
   DuckDb& operator=(const DuckDb&) = delete;
   ~DuckDb();
 
-  /// Runs statements for their effect. The last may have one parameter, which is given `blob`.
-  [[nodiscard]] Status execute(const std::string& sql, std::optional<std::string_view> blob = {});
+  /// Runs statements for their effect.
+  [[nodiscard]] Status execute(const std::string& sql);
   /// Runs all statements but the last, and plans that one. It must end before this does.
   [[nodiscard]] Result<std::unique_ptr<DuckStatement>> prepare(const std::string& sql);
   /// What json_serialize_sql() makes of any text. A fault is told inside it.
